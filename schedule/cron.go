@@ -9,7 +9,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // robfig/cron gives the meaning of an expression, as it does for a CronJob. Each field is checked here first, because
@@ -91,7 +91,7 @@ func fieldCountError(words []string) error {
 		return fmt.Errorf("it has %d fields, and %s", len(words), fields)
 	}
 	if word := firstWord.FindString(last); word != "" && !isDayOrTimeWord(word) {
-		return fmt.Errorf("it has %d fields, and %s; %s is no zone", len(words), fields, typed.Quote(last))
+		return fmt.Errorf("it has %d fields, and %s; %s is no zone", len(words), fields, usertext.Quote(last))
 	}
 	return fmt.Errorf("it has %d fields, and %s; seconds and years are not supported", len(words), fields)
 }
@@ -170,7 +170,7 @@ func (f cronField) step(text string, given bool) (int, error) {
 	step, err := strconv.Atoi(text)
 	switch {
 	case err != nil || step < 1:
-		return 0, fmt.Errorf("the %s's step %s is not a number above 0", f.name, typed.Quote(text))
+		return 0, fmt.Errorf("the %s's step %s is not a number above 0", f.name, usertext.Quote(text))
 	case step > f.high-f.low+1:
 		return 0, fmt.Errorf("the step %d is larger than the %s field, which runs from %d to %d", step, f.name, f.low, f.high)
 	}
@@ -182,7 +182,7 @@ func (f cronField) bounds(span string) (first, last int, err error) {
 	if !isRange {
 		to = from
 	} else if from == "" || to == "" || strings.ContainsAny(from+to, "*?-") {
-		return 0, 0, fmt.Errorf("%s is not a range; write the %s as * or as first-last", typed.Quote(span), f.name)
+		return 0, 0, fmt.Errorf("%s is not a range; write the %s as * or as first-last", usertext.Quote(span), f.name)
 	}
 	if first, err = f.value(from); err != nil {
 		return 0, 0, err
@@ -196,11 +196,11 @@ func (f cronField) value(text string) (int, error) {
 		return f.low + index, nil
 	}
 	if quartzOnly.MatchString(text) {
-		return 0, fmt.Errorf("%s is not supported (nor is any use of L, W, H or #); list the values", typed.Quote(strings.ToUpper(text)))
+		return 0, fmt.Errorf("%s is not supported (nor is any use of L, W, H or #); list the values", usertext.Quote(strings.ToUpper(text)))
 	}
 	value, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {
-		return 0, fmt.Errorf("there is no %s %s; write %d to %d", f.name, typed.Quote(text), f.low, f.high)
+		return 0, fmt.Errorf("there is no %s %s; write %d to %d", f.name, usertext.Quote(text), f.low, f.high)
 	}
 	if int(value) < f.low || int(value) > f.high {
 		return 0, fmt.Errorf("there is no %s %d; write %d to %d", f.name, value, f.low, f.high)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 var (
@@ -116,7 +116,7 @@ func parseDays(text string) (uint64, error) {
 		first, firstOK := lookUpName(from, weekdayNames)
 		last, lastOK := lookUpName(to, weekdayNames)
 		if !firstOK || !lastOK {
-			return 0, fmt.Errorf("%s is no day and no zone; write days such as Mon-Fri, Sat,Sun or weekdays", typed.Quote(word))
+			return 0, fmt.Errorf("%s is no day and no zone; write days such as Mon-Fri, Sat,Sun or weekdays", usertext.Quote(word))
 		}
 		for i := range (last-first+7)%7 + 1 {
 			weekdays |= 1 << ((first + i) % 7)

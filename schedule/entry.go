@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 const mostEntries = 64
@@ -36,7 +36,7 @@ func ParseStarts(text string) ([]Entry, error) { return parseEntries(text, true)
 func ParseStops(text string) ([]Entry, error) { return parseEntries(text, false) }
 
 func parseEntries(text string, counted bool) ([]Entry, error) {
-	items := typed.Split(text, ";")
+	items := usertext.Split(text, ";")
 	switch {
 	case len(items) == 0:
 		return nil, errors.New(`it is empty; remove it, or write "never"`)
@@ -50,7 +50,7 @@ func parseEntries(text string, counted bool) ([]Entry, error) {
 		var err error
 		if entries[i], err = parseEntry(item, counted); err != nil {
 			if len(items) > 1 {
-				err = fmt.Errorf("in %s, %w", typed.Quote(item), err)
+				err = fmt.Errorf("in %s, %w", usertext.Quote(item), err)
 			}
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func parseEntry(text string, counted bool) (entry Entry, err error) {
 		if !counted {
 			return entry, errors.New("a stop's count belongs in offhours/stop-replicas")
 		}
-		if entry.replicas, err = typed.StartReplicas(count); err != nil {
+		if entry.replicas, err = usertext.StartReplicas(count); err != nil {
 			return entry, err
 		}
 	}
@@ -96,11 +96,11 @@ func takeApart(text string) (patternText, count string, hasCount bool, zones []s
 		zones = append(zones, setting[1])
 	}
 	patternText, count, hasCount = strings.Cut(zoneSetting.ReplaceAllString(text, ""), "=")
-	patternText = typed.Clean(patternText)
+	patternText = usertext.Clean(patternText)
 	if rest, zone, found := cutZoneWord(patternText); found {
 		patternText, zones = rest, append(zones, zone)
 	}
-	if rest, zone, found := cutZoneWord(typed.Clean(count)); found && rest != "" {
+	if rest, zone, found := cutZoneWord(usertext.Clean(count)); found && rest != "" {
 		count, zones = rest, append(zones, zone)
 	}
 	return patternText, count, hasCount, zones

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // Holidays is a set of days on which nothing starts. The zero value has none.
@@ -37,7 +37,7 @@ var (
 // ParseHolidays reads a comma-separated list of calendars (JP, DE-BY), dates, and ranges of dates
 // (2026-12-28..2027-01-03), or "none".
 func ParseHolidays(text string) (Holidays, error) {
-	items := typed.Split(dateJoint.ReplaceAllString(typed.Clean(text), ".."), ",; ")
+	items := usertext.Split(dateJoint.ReplaceAllString(usertext.Clean(text), ".."), ",; ")
 	if len(items) == 0 {
 		return Holidays{}, errors.New(`it is empty; remove it, or write "none"`)
 	}
@@ -80,9 +80,9 @@ func parseCalendar(text string) (string, error) {
 		return known != country && !strings.HasPrefix(known, country+"-")
 	})
 	if len(ofCountry) > 0 {
-		return "", fmt.Errorf("there is no such calendar as %s; write one of %s", typed.Quote(text), strings.Join(ofCountry, ", "))
+		return "", fmt.Errorf("there is no such calendar as %s; write one of %s", usertext.Quote(text), strings.Join(ofCountry, ", "))
 	}
-	return "", fmt.Errorf("there is no such calendar as %s; write a code such as JP, US or DE-BY, or list the dates", typed.Quote(text))
+	return "", fmt.Errorf("there is no such calendar as %s; write a code such as JP, US or DE-BY, or list the dates", usertext.Quote(text))
 }
 
 func parseDayRange(text string) (days dayRange, err error) {
@@ -112,7 +112,7 @@ func parseDay(text string) (day, error) {
 	}
 	parts := yearFirstDate.FindStringSubmatch(text)
 	if parts == nil {
-		return 0, fmt.Errorf("%s is not a date; write one such as 2027-01-31", typed.Quote(text))
+		return 0, fmt.Errorf("%s is not a date; write one such as 2027-01-31", usertext.Quote(text))
 	}
 	date, err := time.Parse("2006-1-2", strings.Join(parts[1:], "-"))
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"time"
 	_ "time/tzdata" // the image has no zone files
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // zoneList holds the IANA names, which the standard library cannot list. It serves to mend case and to suggest.
@@ -44,7 +44,7 @@ var abbreviations = map[string]string{
 
 // ParseZone reads an IANA name in any case, or a fixed offset such as +09:00 or UTC+9.
 func ParseZone(text string) (*time.Location, error) {
-	text = typed.Clean(text)
+	text = usertext.Clean(text)
 	upper := strings.ToUpper(text)
 	switch upper {
 	case "":
@@ -71,7 +71,7 @@ func ParseZone(text string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no such zone as %s; %s", typed.Quote(text), suggestZone(name))
+	return nil, fmt.Errorf("there is no such zone as %s; %s", usertext.Quote(text), suggestZone(name))
 }
 
 func fixedZone(sign string, hours, minutes int) (*time.Location, error) {
@@ -106,7 +106,7 @@ func suggestZone(name string) string {
 			return "did you mean " + known + "?"
 		}
 	}
-	if nearest, edits := typed.Nearest(name, zoneNames); edits <= len(name)/4 {
+	if nearest, edits := usertext.Nearest(name, zoneNames); edits <= len(name)/4 {
 		return "did you mean " + nearest + "?"
 	}
 	return "write an IANA name such as Europe/Berlin, or an offset such as +09:00"

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // A colour is an SGR code. The terminal's own palette suits both light and dark.
@@ -52,9 +52,9 @@ func (s screen) line(cells ...cell) {
 	var line strings.Builder
 	for _, c := range cells {
 		if s.coloured && c.colour != plain && c.text != "" {
-			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", c.colour, typed.Plain(c.text))
+			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", c.colour, usertext.Plain(c.text))
 		} else {
-			line.WriteString(typed.Plain(c.text))
+			line.WriteString(usertext.Plain(c.text))
 		}
 	}
 	fmt.Fprintln(s, strings.TrimRight(line.String(), " "))
@@ -62,7 +62,7 @@ func (s screen) line(cells ...cell) {
 
 // table lines up columns as kubectl does. text/tabwriter would count the colour codes.
 func (s screen) table(rows [][]cell) {
-	width := func(c cell) int { return utf8.RuneCountInString(typed.Plain(c.text)) }
+	width := func(c cell) int { return utf8.RuneCountInString(usertext.Plain(c.text)) }
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, c := range row {

@@ -11,7 +11,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 const pollEvery = time.Second
@@ -120,7 +120,7 @@ func (c *overrideCommand) completeRequest(namesSome bool) (err error) {
 		c.request.Until = now.Add(length)
 	case c.until != "":
 		if c.request.Until, err = parseMoment("until", c.until, now); err == nil && !c.request.Until.After(now) {
-			return fmt.Errorf("--until %s is in the past", typed.Quote(c.until))
+			return fmt.Errorf("--until %s is in the past", usertext.Quote(c.until))
 		}
 	}
 	return err

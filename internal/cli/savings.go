@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kube-offhours/offhours/internal/overview"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // totalRow is in capitals, which no namespace can be.
@@ -77,7 +77,7 @@ func (p *price) String() string { return fmt.Sprint(float64(*p)) }
 
 func (p *price) Set(value string) error {
 	const dearest = 1e12
-	number, err := strconv.ParseFloat(typed.Clean(value), 64)
+	number, err := strconv.ParseFloat(usertext.Clean(value), 64)
 	if err != nil || math.IsNaN(number) || number < 0 || number > dearest {
 		return errors.New("write a number such as 0.03, with a point and no currency")
 	}
@@ -139,7 +139,7 @@ func writeSavings(out screen, savings overview.Savings) error {
 
 // spreadsheetText keeps a spreadsheet from taking a name for a formula, or for a number or a date such as 1e5 or 3-4.
 func spreadsheetText(name string) string {
-	if name = typed.Plain(name); strings.IndexFunc(name, unicode.IsLetter) != 0 {
+	if name = usertext.Plain(name); strings.IndexFunc(name, unicode.IsLetter) != 0 {
 		return "'" + name
 	}
 	return name

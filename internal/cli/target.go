@@ -17,7 +17,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/manifest"
 	"github.com/kube-offhours/offhours/internal/overview"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // target is kubectl's flags for saying which workloads a command is about.
@@ -56,11 +56,11 @@ func (t *target) withFiles(cmd *cobra.Command) *target {
 
 func (t *target) parse(args []string) ([]overview.Name, labels.Selector, error) {
 	if t.namespace != "" && len(validation.IsDNS1123Label(t.namespace)) > 0 {
-		return nil, nil, fmt.Errorf("--namespace %s is not the name of a namespace", typed.Quote(t.namespace))
+		return nil, nil, fmt.Errorf("--namespace %s is not the name of a namespace", usertext.Quote(t.namespace))
 	}
 	selector, err := labels.Parse(t.selector)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--selector %s: %w", typed.Quote(t.selector), err)
+		return nil, nil, fmt.Errorf("--selector %s: %w", usertext.Quote(t.selector), err)
 	}
 	names, err := overview.ParseNames(args)
 	return names, selector, err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -59,7 +59,7 @@ func parseLength(flag, value string) (time.Duration, error) {
 		err = errors.New("it is too short; write one such as 30m, 2h or 1d")
 	}
 	if err != nil {
-		return 0, fmt.Errorf("--%s %s: %w", flag, typed.Quote(value), err)
+		return 0, fmt.Errorf("--%s %s: %w", flag, usertext.Quote(value), err)
 	}
 	return length, nil
 }
@@ -67,7 +67,7 @@ func parseLength(flag, value string) (time.Duration, error) {
 // parseMoment reads the value of a flag such as --until: an instant, the beginning of a date, or the next time at
 // which an entry such as "23:00" or "Mon 08:00" fires. It is in now's zone unless it names one. Empty means now.
 func parseMoment(flag, value string, now time.Time) (at time.Time, err error) {
-	cleaned := typed.Clean(value)
+	cleaned := usertext.Clean(value)
 	switch digits := strings.IndexFunc(cleaned, func(r rune) bool { return !unicode.IsDigit(r) }); {
 	case value == "":
 		return now, nil
@@ -85,7 +85,7 @@ func parseMoment(flag, value string, now time.Time) (at time.Time, err error) {
 		err = fmt.Errorf("it is before %d", earliestYear)
 	}
 	if err != nil {
-		return at, fmt.Errorf(`--%s %s: %w (it takes 23:00, "Mon 08:00", 2027-01-15 or 2027-01-15T23:00+09:00)`, flag, typed.Quote(value), err)
+		return at, fmt.Errorf(`--%s %s: %w (it takes 23:00, "Mon 08:00", 2027-01-15 or 2027-01-15T23:00+09:00)`, flag, usertext.Quote(value), err)
 	}
 	return at, nil
 }

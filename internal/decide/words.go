@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -63,7 +63,7 @@ func (s *situation) unmanagedReason() string {
 	case s.Policy.Excluded:
 		return "excluded by offhours/exclude"
 	case len(s.Policy.Faults) > 0:
-		return "invalid " + typed.Plain(string(s.Policy.Faults[0].Key))
+		return "invalid " + usertext.Plain(string(s.Policy.Faults[0].Key))
 	case len(s.Policy.Overrides) > 0:
 		return "its override has ended, and it has no schedule"
 	default:
@@ -187,7 +187,7 @@ func (w Writer) name() string {
 	case w.Manager == "":
 		return "a user of the scale subresource"
 	default:
-		return typed.Quote(w.Manager)
+		return usertext.Quote(w.Manager)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -44,7 +44,7 @@ func (d *document) report(severity Severity, node *yaml.Node, format string, arg
 }
 
 func (d *document) reportFault(fault policy.Fault) {
-	d.report(Error, d.keys[fault.Key], "%s %s: %v", fault.Key, typed.Quote(fault.Value), fault.Cause)
+	d.report(Error, d.keys[fault.Key], "%s %s: %v", fault.Key, usertext.Quote(fault.Value), fault.Cause)
 }
 
 // kind returns nil for an object that is nothing to offhours. Without a cluster, a custom kind is known by its shape.

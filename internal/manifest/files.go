@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 const mostBytes = 64 << 20
@@ -44,7 +44,7 @@ func Open(paths []string, stdin io.Reader) ([]File, error) {
 			err = o.walk(path)
 		}
 		if failed, ok := errors.AsType[*fs.PathError](err); ok {
-			return nil, fmt.Errorf("cannot read %s: %w", typed.Plain(failed.Path), failed.Err)
+			return nil, fmt.Errorf("cannot read %s: %w", usertext.Plain(failed.Path), failed.Err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -96,7 +96,7 @@ func (o *opener) read(file File, from io.Reader) error {
 		return err
 	}
 	if o.bytesLeft -= int64(len(data)); o.bytesLeft < 0 {
-		return fmt.Errorf("%s takes the input over the limit of %d MiB; pass less at a time", typed.Plain(file.Name), mostBytes>>20)
+		return fmt.Errorf("%s takes the input over the limit of %d MiB; pass less at a time", usertext.Plain(file.Name), mostBytes>>20)
 	}
 	file.Text = decode(data)
 	o.files = append(o.files, file)

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -45,12 +45,12 @@ func (d *document) readAnnotations() {
 		case nil:
 			d.annotations[key] = ""
 		case bool:
-			d.report(Error, f.key, refused, key, "a boolean", typed.Quote(f.value.Value))
+			d.report(Error, f.key, refused, key, "a boolean", usertext.Quote(f.value.Value))
 		case []jsonValue, map[string]jsonValue:
 			d.report(Error, f.key, refused, key, "a list or a mapping", "one string, in quotes")
 			delete(d.annotations, key)
 		default:
-			d.report(Error, f.key, refused, key, "a number", typed.Quote(f.value.Value))
+			d.report(Error, f.key, refused, key, "a number", usertext.Quote(f.value.Value))
 		}
 	}
 }
@@ -94,9 +94,9 @@ func (d *document) lintIdentity() {
 	}
 	isCRD := d.isCustom() && strings.Contains(d.gvk.Group, ".")
 	for _, known := range append([]*workload.Kind{workload.Namespaces}, workload.BuiltInWorkloads...) {
-		if _, edits := typed.Nearest(typed.Clean(d.gvk.Kind), []string{known.GVK.Kind}); edits <= 2 && d.gvk != known.GVK && !isCRD {
-			d.report(Error, nil, "there is no kind %s in %s; write apiVersion: %s and kind: %s", typed.Quote(d.gvk.Kind),
-				typed.Quote(textAt(d.root, "apiVersion")), known.GVK.GroupVersion(), known.GVK.Kind)
+		if _, edits := usertext.Nearest(usertext.Clean(d.gvk.Kind), []string{known.GVK.Kind}); edits <= 2 && d.gvk != known.GVK && !isCRD {
+			d.report(Error, nil, "there is no kind %s in %s; write apiVersion: %s and kind: %s", usertext.Quote(d.gvk.Kind),
+				usertext.Quote(textAt(d.root, "apiVersion")), known.GVK.GroupVersion(), known.GVK.Kind)
 		}
 	}
 	switch name := textAt(d.root, "metadata", "name"); {

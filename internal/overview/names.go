@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/kube-offhours/offhours/internal/decide"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 // Name is a workload as someone typed it. Kind is empty for a bare name.
 type Name struct{ Kind, Name string }
 
-func (n Name) String() string { return typed.Plain(strings.TrimPrefix(n.Kind+"/"+n.Name, "/")) }
+func (n Name) String() string { return usertext.Plain(strings.TrimPrefix(n.Kind+"/"+n.Name, "/")) }
 
 // ParseNames reads kubectl's forms, "deploy/a sts/b" and "deploy a b", and bare names.
 func ParseNames(args []string) ([]Name, error) {
@@ -28,7 +28,7 @@ func ParseNames(args []string) ([]Name, error) {
 			kind, name = shared, arg
 		}
 		if name == "" || strings.Contains(name, "/") {
-			return nil, fmt.Errorf("%s is not a kind/name; write one such as deployment/web", typed.Quote(arg))
+			return nil, fmt.Errorf("%s is not a kind/name; write one such as deployment/web", usertext.Quote(arg))
 		}
 		names = append(names, Name{strings.ToLower(kind), name})
 	}
@@ -53,7 +53,7 @@ func (e *NotFoundError) Error() string {
 		message += " in namespace " + e.Namespace
 	}
 	if e.Nearest != "" {
-		message += "; did you mean " + typed.Plain(e.Nearest) + "?"
+		message += "; did you mean " + usertext.Plain(e.Nearest) + "?"
 	}
 	return message
 }
@@ -80,7 +80,7 @@ func Pick(fleet *workload.Fleet, names []Name, eligible func(decide.Ref) bool) (
 func (n Name) among(all []decide.Ref, kinds []*workload.Kind) (found []decide.Ref, _ error) {
 	kind := workload.Named(kinds, n.Kind)
 	if kind == nil && n.Kind != "" {
-		return nil, fmt.Errorf("offhours cannot scale the kind %s; write deployment, statefulset, cronjob or one of --extra-kinds", typed.Quote(n.Kind))
+		return nil, fmt.Errorf("offhours cannot scale the kind %s; write deployment, statefulset, cronjob or one of --extra-kinds", usertext.Quote(n.Kind))
 	}
 	var names []string
 	for _, ref := range all {
@@ -96,7 +96,7 @@ func (n Name) among(all []decide.Ref, kinds []*workload.Kind) (found []decide.Re
 		return found, nil
 	}
 	missing := &NotFoundError{Name: n}
-	if nearest, edits := typed.Nearest(n.Name, names); nearest != "" && edits <= max(1, len(n.Name)/3) {
+	if nearest, edits := usertext.Nearest(n.Name, names); nearest != "" && edits <= max(1, len(n.Name)/3) {
 		missing.Nearest = all[slices.Index(names, nearest)].String()
 	}
 	return nil, missing

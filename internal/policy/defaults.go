@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // SelectorFlag is the name of the flag that says which Namespaces the default start and stop reach.
@@ -34,7 +34,7 @@ func ParseDefaults(values Annotations, namespaceSelector string) (Defaults, erro
 	if strings.TrimSpace(namespaceSelector) != "" {
 		var err error
 		if defaults.selector, err = labels.Parse(namespaceSelector); err != nil {
-			errs = append(errs, fmt.Errorf("--%s %s: %w; write a label selector such as env=dev", SelectorFlag, typed.Quote(namespaceSelector), err))
+			errs = append(errs, fmt.Errorf("--%s %s: %w; write a label selector such as env=dev", SelectorFlag, usertext.Quote(namespaceSelector), err))
 		}
 	} else if values.hasAny(Start, Stop) {
 		errs = append(errs, fmt.Errorf("--%s and --%s need --%s, such as env=dev: a schedule for the whole cluster "+

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // Prefix begins every annotation and label of offhours.
@@ -58,7 +58,7 @@ func (k Key) meant() Key {
 	for i, key := range Keys {
 		names[i] = key.Name()
 	}
-	nearest, _ := typed.Nearest(k.Name(), names)
+	nearest, _ := usertext.Nearest(k.Name(), names)
 	return Key(Prefix + nearest)
 }
 

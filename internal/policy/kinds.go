@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // Target is a workload as offhours/after names it.
@@ -27,7 +27,7 @@ var (
 )
 
 func parseKinds(text string) ([]string, error) {
-	kinds := typed.Split(strings.ToLower(text), ",; ")
+	kinds := usertext.Split(strings.ToLower(text), ",; ")
 	if len(kinds) == 0 {
 		return nil, errors.New("it is empty; remove it, or write kinds such as deployment,statefulset,cronjob")
 	}
@@ -51,7 +51,7 @@ func (a Annotations) Targets() []Target {
 
 // parseTargets returns the valid items even with an error, or a typo would take a database from a running workload.
 func parseTargets(text string) (targets []Target, firstErr error) {
-	items := typed.Split(spacedSlash.ReplaceAllString(strings.ToLower(typed.Clean(text)), "/"), ",; ")
+	items := usertext.Split(spacedSlash.ReplaceAllString(strings.ToLower(usertext.Clean(text)), "/"), ",; ")
 	if len(items) == 0 {
 		return nil, errors.New("it is empty; remove it, or name a workload such as statefulset/db")
 	}
@@ -68,7 +68,7 @@ func parseTargets(text string) (targets []Target, firstErr error) {
 func parseTarget(text string) (Target, error) {
 	kind, name, found := strings.Cut(text, "/")
 	if !found || !dnsName.MatchString(name) {
-		return Target{}, fmt.Errorf("%s is not a kind/name in the same namespace; write one such as statefulset/db", typed.Quote(text))
+		return Target{}, fmt.Errorf("%s is not a kind/name in the same namespace; write one such as statefulset/db", usertext.Quote(text))
 	}
 	return Target{Kind: kind, Name: name}, checkKind(kind)
 }
@@ -77,13 +77,13 @@ func parseTarget(text string) (Target, error) {
 func checkKind(kind string) error {
 	singular := strings.TrimSuffix(kind, "s")
 	if !dnsName.MatchString(kind) {
-		return fmt.Errorf("%s is not a kind; write one such as deployment, statefulset or cronjob", typed.Quote(kind))
+		return fmt.Errorf("%s is not a kind; write one such as deployment, statefulset or cronjob", usertext.Quote(kind))
 	}
 	if slices.Contains(unscaledKinds, kind) || slices.Contains(unscaledKinds, singular) {
-		return fmt.Errorf("offhours cannot scale %s; write deployment, statefulset, cronjob or one of --extra-kinds", typed.Quote(kind))
+		return fmt.Errorf("offhours cannot scale %s; write deployment, statefulset, cronjob or one of --extra-kinds", usertext.Quote(kind))
 	}
-	if nearest, edits := typed.Nearest(singular, builtInKinds); edits > 0 && edits <= 2 {
-		return fmt.Errorf("there is no such kind as %s; did you mean %s?", typed.Quote(kind), nearest)
+	if nearest, edits := usertext.Nearest(singular, builtInKinds); edits > 0 && edits <= 2 {
+		return fmt.Errorf("there is no such kind as %s; did you mean %s?", usertext.Quote(kind), nearest)
 	}
 	return nil
 }

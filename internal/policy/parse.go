@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -58,9 +58,9 @@ func (d *draft) read(setting Setting) (err error) {
 	case Timezone:
 		err = d.readZone(value)
 	case StartReplicas:
-		d.StartReplicas, err = typed.StartReplicas(value)
+		d.StartReplicas, err = usertext.StartReplicas(value)
 	case StopReplicas:
-		d.StopReplicas, err = typed.Replicas(value)
+		d.StopReplicas, err = usertext.Replicas(value)
 	case Holidays:
 		d.Holidays, err = schedule.ParseHolidays(value)
 	case Grace:

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -90,13 +90,13 @@ type Fault struct {
 }
 
 func (f Fault) Error() string {
-	value := typed.Quote(f.Value)
+	value := usertext.Quote(f.Value)
 	switch f.Source {
 	case FromNamespace:
-		return fmt.Sprintf("%s %s on Namespace %s: %v", typed.Plain(string(f.Key)), value, typed.Plain(f.Namespace), f.Cause)
+		return fmt.Sprintf("%s %s on Namespace %s: %v", usertext.Plain(string(f.Key)), value, usertext.Plain(f.Namespace), f.Cause)
 	case FromController:
 		return fmt.Sprintf("--%s (the default for %s) %s: %v", f.Key.Flag(), f.Key, value, f.Cause)
 	default:
-		return fmt.Sprintf("%s %s: %v", typed.Plain(string(f.Key)), value, f.Cause)
+		return fmt.Sprintf("%s %s: %v", usertext.Plain(string(f.Key)), value, f.Cause)
 	}
 }

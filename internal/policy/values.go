@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/wallclock"
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -37,7 +37,7 @@ var (
 // ParseDuration reads a duration such as 30m, 1h30m, 2 days or 0.
 func ParseDuration(text string) (time.Duration, error) {
 	const fix = "write one such as 30m, 2h or 1d"
-	rest := strings.ToLower(typed.Clean(text))
+	rest := strings.ToLower(usertext.Clean(text))
 	switch {
 	case rest == "0":
 		return 0, nil
@@ -57,7 +57,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		}
 		unit := cmp.Or(units[part[2]], units[strings.TrimSuffix(part[2], "s")])
 		if unit == 0 {
-			return 0, fmt.Errorf("%s is no unit; use s, m, h, d or w", typed.Quote(part[2]))
+			return 0, fmt.Errorf("%s is no unit; use s, m, h, d or w", usertext.Quote(part[2]))
 		}
 		amount, _ := strconv.ParseFloat(part[1], 64) // too large gives +Inf, refused below
 		total, rest = total+amount*float64(unit), rest[len(part[0]):]
@@ -70,7 +70,7 @@ func ParseDuration(text string) (time.Duration, error) {
 
 // ParseInstant reads an RFC 3339 instant, to the second. One without an offset is read in zone.
 func ParseInstant(text string, zone *time.Location) (time.Time, error) {
-	parts := instantForm.FindStringSubmatch(typed.Clean(text))
+	parts := instantForm.FindStringSubmatch(usertext.Clean(text))
 	if parts == nil {
 		return time.Time{}, errors.New("it is not an instant; write one such as 2027-01-15T23:00:00+09:00")
 	}
@@ -91,7 +91,7 @@ func ParseInstant(text string, zone *time.Location) (time.Time, error) {
 }
 
 func parseBoolean(text string) (bool, error) {
-	switch strings.ToLower(typed.Clean(text)) {
+	switch strings.ToLower(usertext.Clean(text)) {
 	case "true", "t", "yes", "y", "on", "1":
 		return true, nil
 	case "false", "f", "no", "n", "off", "0":

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // Bind adds the flags that fill in the Values.
@@ -47,7 +47,7 @@ func FromVariables(flags *pflag.FlagSet, variable func(name string) string) erro
 		name := "OFFHOURS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := strings.TrimSpace(variable(name)); value != "" && !flag.Changed {
 			if err := flags.Set(flag.Name, value); err != nil {
-				errs = append(errs, fmt.Errorf("%s=%s: %w", name, typed.Quote(value), err))
+				errs = append(errs, fmt.Errorf("%s=%s: %w", name, usertext.Quote(value), err))
 			}
 		}
 	})

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -49,7 +49,7 @@ func (v Values) Parse() (Settings, error) {
 	var errs []error
 	for key, value := range v.Defaults {
 		if !slices.Contains(policy.DefaultKeys, policy.Key(key)) {
-			errs = append(errs, fmt.Errorf("%s cannot have a default", typed.Quote(key)))
+			errs = append(errs, fmt.Errorf("%s cannot have a default", usertext.Quote(key)))
 			continue
 		}
 		defaults[policy.Key(key)] = value
@@ -63,12 +63,12 @@ func (v Values) Parse() (Settings, error) {
 	}
 	for _, namespace := range s.Namespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
-			errs = append(errs, fmt.Errorf("--namespaces: %s is not the name of a namespace; list names, with no patterns", typed.Quote(namespace)))
+			errs = append(errs, fmt.Errorf("--namespaces: %s is not the name of a namespace; list names, with no patterns", usertext.Quote(namespace)))
 		}
 	}
 	for _, name := range items(v.ExtraKinds) {
 		if !strings.Contains(name, ".") || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			errs = append(errs, fmt.Errorf("--extra-kinds: %s is not a plural with its group; write one such as rollouts.argoproj.io", typed.Quote(name)))
+			errs = append(errs, fmt.Errorf("--extra-kinds: %s is not a plural with its group; write one such as rollouts.argoproj.io", usertext.Quote(name)))
 		} else if workload.Named(workload.BuiltInWorkloads, name) == nil {
 			s.ExtraKinds = append(s.ExtraKinds, schema.ParseGroupResource(name))
 		}
@@ -77,7 +77,7 @@ func (v Values) Parse() (Settings, error) {
 }
 
 func items(lists []string) []string {
-	all := typed.Split(strings.ToLower(strings.Join(lists, ",")), ", ")
+	all := usertext.Split(strings.ToLower(strings.Join(lists, ",")), ", ")
 	slices.Sort(all)
 	return slices.Compact(all)
 }

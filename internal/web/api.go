@@ -13,7 +13,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
-	"github.com/kube-offhours/offhours/internal/typed"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // longestDay reaches back to the browser's midnight, whatever its zone.
@@ -106,9 +106,9 @@ func (s *Server) readOverride(body io.Reader) (scope overview.Scope, request ove
 	scope, request = s.Scope, override.Request{Action: asked.Action, All: asked.Ref == ""}
 	switch {
 	case !slices.Contains([]override.Action{override.Wake, override.Sleep, override.Resume}, asked.Action):
-		return scope, request, fmt.Errorf("there is no such action as %s", typed.Quote(string(asked.Action)))
+		return scope, request, fmt.Errorf("there is no such action as %s", usertext.Quote(string(asked.Action)))
 	case asked.Namespace == "" || scope.Namespace != "" && asked.Namespace != scope.Namespace:
-		return scope, request, fmt.Errorf("the namespace %s is not on this page", typed.Quote(asked.Namespace))
+		return scope, request, fmt.Errorf("the namespace %s is not on this page", usertext.Quote(asked.Namespace))
 	case request.All && scope.Selector != "":
 		return scope, request, errors.New("this page shows only a part of the namespace")
 	case !request.All:

@@ -1,7 +1,8 @@
-// Package typed reads text as people type it and paste it, and shows it back safely.
-package typed
+// Package usertext reads text as people type it and paste it, and shows it back safely.
+package usertext
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -82,4 +83,17 @@ func Plain(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// Some lists the first few of what may be many.
+func Some[Item any](items []Item) string {
+	const most = 3
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)
+	}
+	return strings.Join(names, ", ")
 }
