@@ -68,7 +68,9 @@ render = { echo '\# Generated from the offhours Helm chart by `make manifests`.'
 	$(HELM) template offhours manifests/chart --namespace offhours --no-hooks $(1) | sed -e '/^\# Source: /d' -e '/^$$/d'; }
 
 manifests: OUT ?= manifests
-manifests: ## Generate install.yaml and admission-policy.yaml from the chart (needs helm)
+manifests: ## Generate the chart's catalogue from the code, and the manifests from the chart (needs helm)
+	mkdir -p '$(OUT)/chart'
+	go run ./internal/chartdata >'$(OUT)/chart/catalogue.yaml'
 	$(call render,--set renderNamespace=true) >'$(OUT)/install.yaml'
 	$(call render,--set admissionPolicy.enabled=true --show-only templates/admission-policy.yaml) >'$(OUT)/admission-policy.yaml'
 

@@ -10,71 +10,54 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
-	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 const (
 	backgroundWorkers = 8
-	// yieldFor is how long each worker stands back while scaling writes are queued, which leaves a trickle.
+	// yieldFor is how long each worker pauses after a write while scaling writes are queued. The pause has an end so that
+	// releases and Events never stop altogether.
 	yieldFor = 2 * time.Second
-	// autoscalerSettles keeps the field ours for a moment. While it has an owner, a write to the scale subresource
-	// leaves its manager's name, and a rescale that was in flight can be told from a person's.
+	// autoscalerSettles keeps the count of an autoscaler's target ours for a moment. While the field has an owner, a write
+	// to the scale subresource leaves its manager's name, so a rescale that was in flight can be told from a person's.
 	autoscalerSettles = 2 * time.Second
-	// drainFor is how long a stop waits for what is queued.
+	// drainFor is how long a shutdown waits for what is queued.
 	drainFor = 5 * time.Second
 )
 
-// chore is a release of field ownership, or else an Event.
-type chore struct {
+// backgroundWrite is either the release of an object's fields, or an Event.
+type backgroundWrite struct {
 	release decide.Ref
-	notice  *notice
+	event   *pendingEvent
 }
 
-// background does the writes that can wait for the scaling writes. Its queue has no limit, so none is dropped.
+// background makes the writes that can wait for the scaling writes. Its queue has no limit, so none is dropped.
 type background struct {
-	api   *cluster.Client
-	fleet *workload.Fleet
-	clock clock.Clock
-	log   logr.Logger
-	// busy tells whether scaling writes are waiting.
-	busy    func() bool
-	changed func([]decide.Ref)
+	writer          cluster.Writer
+	clock           clock.Clock
+	log             logr.Logger
+	scalingIsQueued func() bool
 
-	queue   priorityqueue.PriorityQueue[chore]
+	queue   priorityqueue.PriorityQueue[backgroundWrite]
 	working atomic.Int32
 }
 
-func newChoreQueue() priorityqueue.PriorityQueue[chore] {
-	return priorityqueue.New("offhours-background", func(o *priorityqueue.Opts[chore]) { o.RateLimiter = backOff[chore]() })
+func newBackgroundQueue() priorityqueue.PriorityQueue[backgroundWrite] {
+	return priorityqueue.New("offhours-background", func(o *priorityqueue.Opts[backgroundWrite]) { o.RateLimiter = backOff[backgroundWrite]() })
 }
 
-// release queues one if it is needed. Releases go before Events, as a deploy can fail on an unreleased field.
-func (b *background) release(ref decide.Ref, urgent, autoscaled bool) {
-	write, needed := b.fleet.Get(ref).Release()
-	if !needed {
-		return
+// release queues a release if one is needed. It goes before the Events, because a deploy can fail until it is made.
+func (b *background) release(ref decide.Ref, priority priority, delay time.Duration) {
+	if b.writer.Fleet.Get(ref).IsOwnedByUs() {
+		b.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority) + 1), After: delay}, backgroundWrite{release: ref})
 	}
-	options := priorityqueue.AddOpts{Priority: new(priorityOf(urgent) + 1)}
-	if autoscaled && write.Object.Kind.Role == workload.Scaled {
-		options.After = autoscalerSettles
-	}
-	b.queue.AddWithOpts(options, chore{release: ref})
 }
 
-func (b *background) send(n *notice) {
-	b.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(priorityOf(n.urgent))}, chore{notice: n})
-}
-
-func priorityOf(urgent bool) int {
-	if urgent {
-		return priorityChanged
-	}
-	return priorityDue
+func (b *background) send(event *pendingEvent) {
+	b.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(event.priority))}, backgroundWrite{event: event})
 }
 
 // Start works until ctx ends, and then a little longer if there is more to do.
@@ -84,7 +67,7 @@ func (b *background) Start(ctx context.Context) error {
 	for range backgroundWorkers {
 		workers.Go(func() {
 			for b.next(workCtx) {
-				b.waitWhile(b.busy, yieldFor)
+				b.waitWhile(b.scalingIsQueued, yieldFor)
 			}
 		})
 	}
@@ -103,57 +86,45 @@ func (b *background) waitWhile(condition func() bool, atMost time.Duration) {
 	}
 }
 
-// next does one chore, and returns false once the queue is shut down.
+// next makes one write, and returns false once the queue is shut down.
 func (b *background) next(ctx context.Context) bool {
-	c, priority, shutDown := b.queue.GetWithPriority()
+	write, priority, shutDown := b.queue.GetWithPriority()
 	if shutDown {
 		return false
 	}
 	b.working.Add(1)
 	defer b.working.Add(-1)
-	defer b.queue.Done(c)
+	defer b.queue.Done(write)
 
 	var err error
-	if c.notice != nil {
-		err = b.sendNow(ctx, c.notice)
+	if write.event != nil {
+		err = b.sendNow(ctx, write.event)
 	} else {
-		err = b.releaseNow(ctx, c.release)
+		err = b.writer.Release(ctx, write.release)
 	}
 	if err == nil {
-		b.queue.Forget(c)
+		b.queue.Forget(write)
 		return true
 	}
-	const worthTelling = 5 // a release often loses a race or two against status writes
-	if b.queue.NumRequeues(c) == worthTelling {
+	// A release often loses a race or two against status updates, which is not worth a line in the log.
+	const worthTelling = 5
+	if b.queue.NumRequeues(write) == worthTelling {
 		b.log.Error(err, "A background write keeps failing; it is retried")
 	}
-	b.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, c)
+	b.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, write)
 	return true
 }
 
-func (b *background) releaseNow(ctx context.Context, ref decide.Ref) error {
-	write, needed := b.fleet.Get(ref).Release()
-	if !needed {
-		return nil
-	}
-	released, err := b.api.Apply(ctx, write)
-	if apierrors.IsInvalid(err) { // our entry has moved
-		released, _ = b.api.Fetch(ctx, write.Object.Kind, ref)
-	}
-	if released != nil {
-		b.changed(b.fleet.Refresh(released)) // the reply can have others' changes, which the watch then finds no news
-	}
-	return client.IgnoreNotFound(err)
-}
-
-func (b *background) sendNow(ctx context.Context, n *notice) error {
+func (b *background) sendNow(ctx context.Context, event *pendingEvent) error {
 	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
 	defer cancel()
-	err := b.api.Create(ctx, n.event())
+	err := b.writer.Client.Create(ctx, event.event())
+	hasComeBack := event.isStanding && !event.mayBeTold
 	switch {
-	case apierrors.IsAlreadyExists(err) && n.standing && !n.maybeTold:
-		n.standing = false // the same thing is the matter once more
-		return b.sendNow(ctx, n)
+	case apierrors.IsAlreadyExists(err) && hasComeBack:
+		// The same problem was told before, ended, and is now back. It gets an Event under a new name.
+		event.isStanding = false
+		return b.sendNow(ctx, event)
 	case apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return nil
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err):

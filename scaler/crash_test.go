@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kube-offhours/offhours/internal/workload"
+	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
 func newHPAOf3() client.Object {
@@ -28,7 +28,7 @@ func newHPAOf3() client.Object {
 
 func newScaledObject(annotations map[string]string) client.Object {
 	u := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"scaleTargetRef": map[string]any{"name": web.Name}}}}
-	u.SetGroupVersionKind(workload.ScaledObjects.GVK)
+	u.SetGroupVersionKind(kinds.ScaledObjects.GVK)
 	u.SetNamespace(web.Namespace)
 	u.SetName("keda")
 	u.SetAnnotations(annotations)

@@ -6,23 +6,22 @@ import (
 	"github.com/kube-offhours/offhours/internal/decide"
 )
 
-// pretence lets a dry run go on as if its writes had been made, so that it logs each decision once, and the wake too.
-type pretence struct {
-	// actual is the workload as it was, and result as the Decision would have left it.
-	actual, result decide.Input
-}
+// dryRunBase is a workload's real Values at the time when a dry run skipped its write. With it the dry run goes on as if
+// the write had been made, so that it logs each decision once, and the wake too.
+type dryRunBase struct{ decide.Values }
 
-// over shows the pretended values wherever nobody has changed the actual ones since.
-func (p *pretence) over(in decide.Input) decide.Input {
-	if p == nil {
+// asIfWritten shows the skipped write wherever nobody has changed the real values since.
+func (base *dryRunBase) asIfWritten(in decide.Input) decide.Input {
+	if base == nil {
 		return in
 	}
-	in.State = p.result.State
-	if in.Replicas == p.actual.Replicas {
-		in.Replicas, in.Writer, in.Pods, in.Ready = p.result.Replicas, p.result.Writer, p.result.Pods, p.result.Ready
+	skipped := in.Memory.LastWritten()
+	if !slices.Equal(in.Autoscalers, base.Autoscalers) {
+		skipped.Autoscalers = in.Autoscalers
 	}
-	if slices.Equal(in.Autoscalers, p.actual.Autoscalers) {
-		in.Autoscalers = p.result.Autoscalers
+	if in.Replicas != base.Replicas {
+		in.State, in.Autoscalers = skipped.State, skipped.Autoscalers
+		return in
 	}
-	return in
+	return in.With(skipped)
 }

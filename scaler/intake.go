@@ -7,30 +7,50 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// A person waits for what they have just done, so it goes ahead of a fleet that is all due at once.
+// priority is the order in the queues. A person waits for what they have just done, so that goes ahead of a fleet that is
+// all due at once.
+type priority int
+
 const (
-	priorityDue     = 0
-	priorityChanged = 10
+	byClock  priority = 0
+	byPerson priority = 10
 )
 
-// stillNews is how long before taking the lead a change counts as ours to announce. A standby leaves older ones to the
-// leader of that time.
+// priorityOf is for the release and the Events that follow a Decision.
+func priorityOf(d decide.Decision) priority {
+	if d.Memory.FiredAt().IsZero() {
+		return byPerson
+	}
+	return byClock
+}
+
+// A new leader announces the changes that came within stillNews before it took over. It leaves older ones to the leader
+// of that time.
 const stillNews = 20 * time.Second
 
 // intake puts workloads on the controller's queue, which exists only on the leader.
 type intake struct {
-	r      *reconciler
+	fleet   *workload.Fleet
+	records *records
+	clock   clock.Clock
+	// loaded is closed once the first lists are in.
 	loaded chan struct{}
 
 	lock  sync.Mutex
 	queue priorityqueue.PriorityQueue[decide.Ref]
 	// early is when workloads changed after the first lists, while there was no queue.
 	early map[decide.Ref]time.Time
+}
+
+func newIntake(fleet *workload.Fleet, records *records, clk clock.Clock) *intake {
+	return &intake{fleet: fleet, records: records, clock: clk, loaded: make(chan struct{}), early: map[decide.Ref]time.Time{}}
 }
 
 // start is the controller's source.
@@ -49,38 +69,34 @@ func (in *intake) start(ctx context.Context, queue workqueue.TypedRateLimitingIn
 	return nil
 }
 
-// open queues every workload. Those that were simply found are not announced.
+// open queues every workload. Those that were there before this process led are not announced.
 func (in *intake) open(queue priorityqueue.PriorityQueue[decide.Ref]) {
 	in.lock.Lock()
 	defer in.lock.Unlock()
-	refs := in.r.fleet.Workloads()
+	refs := in.fleet.Workloads()
 	for _, ref := range refs {
-		if o := in.r.fleet.Get(ref); o != nil && in.r.clock.Since(in.early[ref]) > stillNews {
-			in.r.trackers.put(ref, tracker{uid: o.UID, found: true})
+		if o := in.fleet.Get(ref); o != nil && in.clock.Since(in.early[ref]) > stillNews {
+			in.records.put(ref, record{uid: o.UID, told: told{byEarlierRun: true}})
 		}
 	}
 	in.queue, in.early = queue, nil
-	queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(priorityDue)}, append(refs, in.r.fleet.Orphans()...)...)
+	queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(byClock))}, append(refs, in.fleet.Orphans()...)...)
 }
 
-func (in *intake) changed(refs []decide.Ref) { in.add(priorityChanged, refs...) }
-
-func (in *intake) due(ref decide.Ref) { in.add(priorityDue, ref) }
-
-func (in *intake) add(priority int, refs ...decide.Ref) {
+func (in *intake) add(priority priority, refs ...decide.Ref) {
 	if len(refs) == 0 {
 		return
 	}
 	in.lock.Lock()
 	defer in.lock.Unlock()
 	if in.queue != nil {
-		in.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, refs...)
+		in.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, refs...)
 		return
 	}
 	select {
 	case <-in.loaded:
 		for _, ref := range refs {
-			if in.early[ref] = in.r.clock.Now(); in.r.fleet.Get(ref) == nil {
+			if in.early[ref] = in.clock.Now(); in.fleet.Get(ref) == nil {
 				delete(in.early, ref)
 			}
 		}
@@ -88,7 +104,7 @@ func (in *intake) add(priority int, refs ...decide.Ref) {
 	}
 }
 
-func (in *intake) waiting() int {
+func (in *intake) queued() int {
 	in.lock.Lock()
 	defer in.lock.Unlock()
 	if in.queue == nil {

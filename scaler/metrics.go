@@ -25,9 +25,9 @@ var (
 
 // metrics is a prometheus.Collector. The gauges are counted at each scrape, so they cannot drift.
 type metrics struct {
-	fleet    *workload.Fleet
-	trackers *trackers
-	clock    clock.Clock
+	fleet   *workload.Fleet
+	records *records
+	clock   clock.Clock
 
 	transitions, failures *prometheus.CounterVec
 	lateness              *prometheus.HistogramVec
@@ -50,9 +50,9 @@ func (f *freedRequests) advance(now time.Time) {
 	f.asOf = now
 }
 
-func newMetrics(fleet *workload.Fleet, trackers *trackers, clk clock.Clock) *metrics {
+func newMetrics(fleet *workload.Fleet, records *records, clk clock.Clock) *metrics {
 	return &metrics{
-		fleet: fleet, trackers: trackers, clock: clk, freed: map[string]*freedRequests{},
+		fleet: fleet, records: records, clock: clk, freed: map[string]*freedRequests{},
 		transitions: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "offhours_transitions_total", Help: "Changes made, or in a dry run decided.",
 		}, []string{"kind", "transition"}),
@@ -81,7 +81,7 @@ func (m *metrics) count(ref decide.Ref, change decide.Change, dueSince time.Time
 		return
 	}
 	m.transitions.WithLabelValues(ref.Kind, string(change)).Inc()
-	if (change == decide.Sleep || change == decide.Wake) && !dueSince.IsZero() {
+	if isTimed := change == decide.Sleep || change == decide.Wake; isTimed && !dueSince.IsZero() {
 		m.lateness.WithLabelValues(string(change)).Observe(m.clock.Since(dueSince).Seconds())
 	}
 }
@@ -136,16 +136,13 @@ func (m *metrics) collectWorkloads(out chan<- prometheus.Metric) {
 	}
 	counts := map[series]float64{}
 	var invalid, overdue, unready float64
-	late := func(due time.Time) bool { return !due.IsZero() && m.clock.Since(due) > decide.OverdueAfter }
-	m.trackers.each(func(ref decide.Ref, t *tracker) {
-		if o := m.fleet.Get(ref); t.woken && (o == nil || o.Ready || o.Replicas == 0) {
-			t.woken = false // status updates bring no pass, so this is where readiness is noticed
-		}
-		counts[series{ref.Kind, t.phase}] += one(t.managed)
-		invalid += one(t.invalid)
-		overdue += one(late(t.dueSince) || late(t.recheck))
-		unready += one(t.woken)
-	})
+	now := m.clock.Now()
+	for ref, g := range m.records.allGauges {
+		counts[series{ref.Kind, g.phase}] += oneIf(g.managed)
+		invalid += oneIf(g.invalid)
+		overdue += oneIf(g.isOverdue(now))
+		unready += oneIf(g.isStarting)
+	}
 	for _, kind := range m.fleet.Kinds() {
 		for _, phase := range []decide.Phase{decide.Awake, decide.Asleep, decide.Held, decide.Contested} {
 			out <- prometheus.MustNewConstMetric(workloadsDesc, prometheus.GaugeValue, counts[series{kind.Name, phase}], kind.Name, phase.String())
@@ -164,12 +161,12 @@ func (m *metrics) collectFreed(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(freedCPUDesc, prometheus.CounterValue, freed.coreSeconds, namespace)
 		out <- prometheus.MustNewConstMetric(freedRAMDesc, prometheus.CounterValue, freed.byteSeconds, namespace)
 		if freed.present == (workload.Requests{}) && m.fleet.Get(workload.NamespaceRef(namespace)) == nil {
-			delete(m.freed, namespace) // preview namespaces come and go
+			delete(m.freed, namespace) // The Namespace is gone, and its series would otherwise stay for good.
 		}
 	}
 }
 
-func one(counts bool) float64 {
+func oneIf(counts bool) float64 {
 	if counts {
 		return 1
 	}

@@ -97,7 +97,7 @@ func (m *model) setReplicas(deploy bool) {
 	m.note("set %d, deploy=%t", n, deploy)
 	recorded := !m.pending && !m.down && len(m.faults) == 0
 	switch {
-	case before.Labels["offhours/state"] == "" && (recorded || m.trackers.last(web).unconfirmed == nil):
+	case before.Labels["offhours/state"] == "" && (recorded || m.records.last(web).unconfirmed == nil):
 		m.owed = []int32{n}
 	case !recorded || before.Labels["offhours/state"] == "contested":
 		if deploy || slices.Contains(m.owed, 0) || before.Labels["offhours/state"] == "" {
@@ -127,7 +127,7 @@ func (m *model) editAnnotation() {
 
 // run gives a pass only when the real queue would, so a missing due time shows as a workload left asleep.
 func (m *model) run() {
-	recheck := m.trackers.last(web).recheck
+	recheck := m.records.last(web).gauges.nextPass
 	if m.down || !m.pending && (recheck.IsZero() || recheck.After(m.clock.Now())) {
 		m.checkAwake()
 		return

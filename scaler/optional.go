@@ -8,14 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
-	"github.com/kube-offhours/offhours/internal/workload"
+	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
 const (
 	// pollInterval is for what cannot be watched: a permission, or a CRD that we may not read.
 	pollInterval = 20 * time.Second
 	// retryInterval is for discovery, which fails now and then, and lags a little behind a CRD.
-	retryInterval = time.Second
+	retryInterval       = time.Second
+	looksAfterCRDChange = 4
 	// optionalKindPatience is how long a start-up waits for such a kind, once the Deployments are in.
 	optionalKindPatience = 20 * time.Second
 )
@@ -24,38 +25,40 @@ const (
 type optionalKind struct {
 	*watcher
 	resource schema.GroupResource
-	// builtIn is nil for a kind that comes with a CRD.
-	builtIn *workload.Kind
+	// entry is nil for an extra kind.
+	entry *kinds.Kind
 
-	following *workload.Kind
+	following *kinds.Kind
 	unfollow  func()
 	problem   string
 }
 
+func (o *optionalKind) comesWithCRD() bool { return o.entry == nil || o.entry.Source != kinds.BuiltIn }
+
 func (o *optionalKind) follow(ctx context.Context, loaded func()) error {
 	var crdChanged <-chan struct{}
-	if o.builtIn == nil {
+	if o.comesWithCRD() {
 		crdChanged = o.api.WatchCRD(ctx, o.resource)
 	}
-	for looks := 0; ; looks = max(looks-1, 0) {
+	for extraLooks := 0; ; extraLooks = max(extraLooks-1, 0) {
 		err := o.look(ctx, loaded)
-		var again <-chan time.Time
-		denied := cluster.IsDenied(err)
-		absent := errors.Is(err, cluster.ErrNotServed) || errors.Is(err, cluster.ErrNotScalable)
-		switch {
-		case looks > 0 || err != nil && !denied && !absent:
-			again = o.clock.After(retryInterval)
-		case denied || absent && crdChanged == nil:
-			again = o.clock.After(pollInterval)
-		}
-		if denied || absent {
+		isAbsent := errors.Is(err, cluster.ErrNotServed) || errors.Is(err, cluster.ErrNotScalable)
+		isUnavailable := isAbsent || cluster.IsDenied(err)
+		if isUnavailable {
 			o.drop()
 			loaded()
+		}
+		failed, crdWatchWillTell := err != nil && !isUnavailable, isAbsent && crdChanged != nil
+		var again <-chan time.Time
+		if failed || extraLooks > 0 {
+			again = o.clock.After(retryInterval)
+		} else if isUnavailable && !crdWatchWillTell {
+			again = o.clock.After(pollInterval)
 		}
 		select {
 		case <-again:
 		case <-crdChanged:
-			looks = 4
+			extraLooks = looksAfterCRDChange
 		case <-ctx.Done():
 			if o.unfollow != nil {
 				o.unfollow()
@@ -68,8 +71,8 @@ func (o *optionalKind) follow(ctx context.Context, loaded func()) error {
 // look starts following the kind if that has become possible, or if its version has changed.
 func (o *optionalKind) look(ctx context.Context, loaded func()) (err error) {
 	defer func() { o.report(ctx, err) }()
-	kind := o.builtIn
-	if kind == nil {
+	kind := o.entry
+	if o.comesWithCRD() {
 		if kind, err = o.api.FindKind(ctx, o.resource); err != nil {
 			return err
 		}
@@ -90,7 +93,7 @@ func (o *optionalKind) look(ctx context.Context, loaded func()) (err error) {
 		o.mirror(mirrorCtx, cluster.Mirror{Kind: kind}, o.namespaces(), loaded)
 	}()
 	o.following, o.unfollow = kind, func() { cancel(); <-ended }
-	if o.builtIn == nil {
+	if o.comesWithCRD() {
 		o.log.Info("Watching a custom kind", "resource", o.resource.String())
 	}
 	return nil
@@ -110,8 +113,8 @@ func (o *optionalKind) report(ctx context.Context, err error) {
 	case err == nil:
 		o.problem = ""
 	case err.Error() == o.problem || ctx.Err() != nil:
-	case errors.Is(err, cluster.ErrNotServed) && o.resource == workload.ScaledObjects.GroupResource():
-		// Most clusters have no KEDA.
+	case errors.Is(err, cluster.ErrNotServed) && o.entry != nil:
+		// Most clusters lack an add-on such as KEDA, and nobody has asked for it.
 	case errors.Is(err, cluster.ErrNotServed):
 		o.problem = err.Error()
 		o.log.Info("Waiting for the CRD of an extra kind", "resource", o.resource.String(), "cause", o.problem)

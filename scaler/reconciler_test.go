@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -126,8 +127,8 @@ func TestNoEntryIsLeftBehind(t *testing.T) {
 			}
 			end(w)
 			patches, _ := w.passAt(evening)
-			if w.scheduler.Len() != 0 || name == "deleted" && len(w.trackers.byRef) != 0 || name != "unscheduled" && len(patches) > 0 {
-				t.Errorf("%d entries, %d trackers, patches %v", w.scheduler.Len(), len(w.trackers.byRef), patches)
+			if w.scheduler.Len() != 0 || name == "deleted" && len(w.records.byRef) != 0 || name != "unscheduled" && len(patches) > 0 {
+				t.Errorf("%d entries, %d records, patches %v", w.scheduler.Len(), len(w.records.byRef), patches)
 			}
 		})
 	}
@@ -174,12 +175,12 @@ func TestMetrics(t *testing.T) {
 	ready := w.deployment()
 	ready.Status.ReadyReplicas = 3
 	w.must(w.store.Status().Update(t.Context(), ready))
-	w.watch()
+	w.passAt(w.clock.Now())
 	expect(`offhours_unready_workloads 0`)
 }
 
 func TestAnEventFitsTheAPIServersLimits(t *testing.T) {
-	n := notice{kind: workload.Deployments, at: noon, Event: decide.Event{Note: strings.Repeat("→", 1000)}}
+	n := pendingEvent{kind: kinds.Deployments, at: noon, Event: decide.Event{Note: strings.Repeat("→", 1000)}}
 	n.about.Name = strings.Repeat("a", 229) + "." + strings.Repeat("b", 23)
 	event := n.event()
 	if faults := validation.IsDNS1123Subdomain(event.Name); len(faults) > 0 {

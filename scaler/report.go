@@ -1,75 +1,76 @@
 package scaler
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
-	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// reportStanding tells what does not depend on a write, each thing once.
-func (r *reconciler) reportStanding(o *workload.Object, t *tracker, d decide.Decision) {
-	if !t.found {
-		r.tell(o, d.Announcement, notice{urgent: true})
+// told is what people have been told of a workload, so that nothing is told twice.
+type told struct {
+	// byEarlierRun means that the workload was in the first list and has had no pass yet. Whatever stands has then most
+	// likely been told before this process started.
+	byEarlierRun bool
+	standing     []decide.Event
+	waitingFor   string
+	failure      failure
+}
+
+// failure identifies a failed write. It leaves out the text, in which ports and addresses differ each time.
+type failure struct {
+	happened bool
+	replicas int32
+	reason   metav1.StatusReason
+}
+
+// tellStanding tells what does not depend on a write, each thing once.
+func (p *pass) tellStanding(d decide.Decision) {
+	before := p.record.told
+	how := pendingEvent{priority: byClock, isStanding: true, mayBeTold: true}
+	if !before.byEarlierRun {
+		p.tell(d.Announcement, pendingEvent{priority: byPerson})
+		how = pendingEvent{priority: byPerson, isStanding: true}
 	}
-	standing := slices.Concat(d.Standing, t.repeats.warnings())
-	for _, event := range standing {
-		if !slices.Contains(t.told, event) {
-			r.tell(o, []decide.Event{event}, notice{urgent: !t.found, standing: true, maybeTold: t.found})
+	p.tell(slices.DeleteFunc(slices.Clone(d.Standing), func(e decide.Event) bool { return slices.Contains(before.standing, e) }), how)
+
+	p.record.told = told{standing: d.Standing, failure: before.failure}
+	if d.Wait != nil {
+		p.record.told.waitingFor = d.Wait.Why
+		if d.Wait.IsBrief && d.Wait.Why != before.waitingFor {
+			p.logFor(&p.ref).Info("Waiting for "+d.Wait.Why, "until", d.Wait.Until)
 		}
 	}
-	t.found, t.told = false, standing
 }
 
-// reportChange is for a Decision that is now in force.
-func (r *reconciler) reportChange(g workload.Gathered, t *tracker, d decide.Decision) {
-	r.tell(g.Object, d.Events, notice{urgent: t.dueSince.IsZero()})
-	r.metrics.count(g.Ref, d.Change, t.dueSince)
-	if d.Change != decide.NoChange {
-		t.woken = d.Change == decide.Wake && t.phase == decide.Asleep && d.Replicas > 0
-	}
-	t.memory, t.phase, t.freed = d.Written(), d.State.Phase, workload.Requests{}
-	t.unconfirmed, t.dueSince = nil, time.Time{}
-	if t.phase == decide.Asleep {
-		t.freed = g.Object.Requests.Times(max(d.State.Restore.N-d.Replicas, 0))
-	}
-}
-
-func (r *reconciler) reportFailure(ctx context.Context, o *workload.Object, t *tracker, d decide.Decision, err error) {
-	if t.dueSince.IsZero() {
-		t.dueSince = r.clock.Now()
-	}
-	if o.Replicas != d.Replicas || o.State != d.State {
-		t.unconfirmed = &d // after a conflict too, which can be with an earlier try of our own
-	}
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || ctx.Err() != nil {
+func (p *pass) tellFailure(err error) {
+	if cluster.IsLostRace(err) || apierrors.IsNotFound(err) {
 		return
 	}
-	r.metrics.failures.WithLabelValues(o.Ref.Kind).Inc()
-	// The text of a network error has ports and addresses that differ each time.
-	if failure := fmt.Sprint(d.Replicas, apierrors.ReasonForError(err)); failure != t.failure {
-		t.failure = failure
+	p.metrics.failures.WithLabelValues(p.ref.Kind).Inc()
+	d := p.decision
+	if f := (failure{true, d.Replicas, apierrors.ReasonForError(err)}); f != p.record.told.failure {
+		p.record.told.failure = f
 		note := fmt.Sprintf("It should be %s (%s), but a write failed and is being retried: %v", d.State.Phase, d.Reason, err)
-		r.tell(o, []decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, notice{urgent: true})
+		p.tell([]decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{priority: byPerson})
 	}
 }
 
 // tell logs Events at once, and has them sent when there is time.
-func (r *reconciler) tell(o *workload.Object, events []decide.Event, how notice) {
+func (p *pass) tell(events []decide.Event, how pendingEvent) {
 	for _, event := range events {
-		log := r.logFor(&o.Ref).WithValues("reason", event.Reason)
-		if r.dryRun {
+		log := p.logFor(&p.ref).WithValues("reason", event.Reason)
+		if p.dryRun {
 			log.Info("Dry run: "+event.Note, "dryRun", true)
 			continue
 		}
 		log.Info(event.Note)
-		n := how
-		n.Event, n.kind, n.about, n.uid, n.at = event, o.Kind, o.Ref, o.UID, r.clock.Now()
-		r.background.send(&n)
+		o, pending := p.gathered.Object, how
+		pending.Event, pending.kind, pending.about, pending.uid, pending.at = event, o.Kind, o.Ref, o.UID, p.clock.Now()
+		p.background.send(&pending)
 	}
 }

@@ -1,8 +1,8 @@
 // Package scaler is the offhours controller. Add puts it into a controller-runtime manager.
 //
-//	watch ─▶ fleet ─▶ decide ─▶ patch ─▶ Event, metrics, release of the field
-//	           ▲         │
-//	           └─ scheduler, at the due time
+//	watcher ─▶ fleet ─▶ intake ─▶ pass: decide, write ─▶ background: release, Event
+//	                      ▲         │
+//	                      └─ scheduler, at the Decision's Recheck
 package scaler
 
 import (
@@ -58,15 +58,15 @@ func Add(mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	parsed.Rules.DefaultsSince = cmp.Or(options.DefaultsSince, options.Clock.Now())
+	parsed.Config.DefaultsSince = cmp.Or(options.DefaultsSince, options.Clock.Now())
 	api, err := cluster.New(mgr.GetConfig())
 	if err != nil {
 		return err
 	}
 
 	log := mgr.GetLogger().WithName("offhours")
-	r := newReconciler(api, workload.NewFleet(parsed.Rules), options.Clock, log, options.DryRun)
-	w := &watcher{api: api, fleet: r.fleet, settings: parsed, changed: r.intake.changed, loaded: r.intake.loaded, clock: options.Clock, log: log}
+	r := newReconciler(api, workload.NewFleet(parsed.Config), options.Clock, log, options.DryRun)
+	w := &watcher{api: api, fleet: r.fleet, settings: parsed, changed: r.changed, loaded: r.intake.loaded, clock: options.Clock, log: log}
 	c, err := controller.NewTyped("offhours", mgr, controller.TypedOptions[decide.Ref]{
 		Reconciler:              r,
 		MaxConcurrentReconciles: cmp.Or(options.Workers, settings.DefaultWorkers),

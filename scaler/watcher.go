@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -25,7 +25,7 @@ type watcher struct {
 	fleet    *workload.Fleet
 	settings settings.Settings
 	changed  func([]decide.Ref)
-	// loaded is closed once the first lists are in. No workload is decided on before, on half of the facts.
+	// loaded is closed once the first lists are in. Before that, a Decision would rest on half of the facts.
 	loaded chan struct{}
 	clock  clock.Clock
 	log    logr.Logger
@@ -55,10 +55,12 @@ func (w *watcher) Start(ctx context.Context) error {
 		required = append(required, run(func(ctx context.Context, loaded func()) error { return w.followNamespace(ctx, namespace, loaded) }))
 	}
 	optional := map[schema.GroupResource]<-chan struct{}{}
-	for _, kind := range []*workload.Kind{workload.StatefulSets, workload.CronJobs, workload.HPAs} {
-		optional[kind.GroupResource()] = run((&optionalKind{watcher: w, resource: kind.GroupResource(), builtIn: kind}).follow)
+	for _, kind := range kinds.AlwaysWatched {
+		if kind != kinds.Deployments {
+			optional[kind.GroupResource()] = run((&optionalKind{watcher: w, resource: kind.GroupResource(), entry: kind}).follow)
+		}
 	}
-	for _, resource := range append(slices.Clone(w.settings.ExtraKinds), workload.ScaledObjects.GroupResource()) {
+	for _, resource := range w.settings.ExtraKinds {
 		optional[resource] = run((&optionalKind{watcher: w, resource: resource}).follow)
 	}
 
@@ -72,8 +74,8 @@ func (w *watcher) Start(ctx context.Context) error {
 	return nil
 }
 
-// awaitFirstLists gives up on a kind that stays out although the API server answers. Its conversion webhook may be
-// one of the workloads that are waiting to be woken.
+// awaitFirstLists gives up on a kind that cannot be listed although the API server answers. Its conversion webhook may
+// be one of the workloads that are waiting to be woken.
 func (w *watcher) awaitFirstLists(ctx context.Context, required []<-chan struct{}, optional map[schema.GroupResource]<-chan struct{}) {
 	for _, loaded := range required {
 		select {
@@ -116,7 +118,7 @@ func (w *watcher) namespaces() []string {
 
 // followDeployments fails without permission, as there would be no point in running.
 func (w *watcher) followDeployments(ctx context.Context, loaded func()) error {
-	if err := w.requireAccess(ctx, workload.Deployments); err != nil {
+	if err := w.requireAccess(ctx, kinds.Deployments); err != nil {
 		return err
 	}
 	for _, namespace := range w.namespaces() {
@@ -125,14 +127,14 @@ func (w *watcher) followDeployments(ctx context.Context, loaded func()) error {
 			w.log.Error(err, "Events cannot be written, so only this log will say what happens")
 		}
 	}
-	w.mirror(ctx, cluster.Mirror{Kind: workload.Deployments}, w.namespaces(), loaded)
+	w.mirror(ctx, cluster.Mirror{Kind: kinds.Deployments}, w.namespaces(), loaded)
 	return nil
 }
 
-// followNamespace follows one Namespace object as best it may, or all of them.
+// followNamespace follows all Namespace objects, or one of them with whatever rights there are.
 func (w *watcher) followNamespace(ctx context.Context, name string, loaded func()) error {
-	mirror := cluster.Mirror{Kind: workload.Namespaces}
-	resource := workload.Namespaces.GroupResource()
+	mirror := cluster.Mirror{Kind: kinds.Namespaces}
+	resource := kinds.Namespaces.GroupResource()
 	err := w.api.Require(ctx, cluster.Access{Resource: resource, Name: name, Verbs: []string{"list", "watch"}})
 	if cluster.IsDenied(err) && name != corev1.NamespaceAll {
 		mirror.ByRole = true
@@ -152,7 +154,7 @@ func (w *watcher) followNamespace(ctx context.Context, name string, loaded func(
 	return nil
 }
 
-func (w *watcher) requireAccess(ctx context.Context, kind *workload.Kind) error {
+func (w *watcher) requireAccess(ctx context.Context, kind *kinds.Kind) error {
 	verbs := []string{"list", "watch", "patch"}
 	if w.settings.DryRun {
 		verbs = verbs[:2]

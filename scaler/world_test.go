@@ -27,6 +27,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -84,7 +85,7 @@ func (w *world) restart(dryRun bool) {
 		w.background.queue.ShutDown()
 	}
 	api := &cluster.Client{WithWatch: interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.patch, Create: w.record})}
-	w.reconciler = newReconciler(api, workload.NewFleet(workload.Rules{OrderTimeout: time.Minute}), w.clock, logr.Discard(), dryRun)
+	w.reconciler = newReconciler(api, workload.NewFleet(workload.Config{OrderTimeout: time.Minute}), w.clock, logr.Discard(), dryRun)
 }
 
 func (w *world) patch(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, options ...client.PatchOption) error {
@@ -171,17 +172,16 @@ func (w *world) edit(change func(*appsv1.Deployment)) {
 
 // watch brings the fleet up to date.
 func (w *world) watch() {
-	for _, kind := range []*workload.Kind{workload.Namespaces, workload.Deployments, workload.HPAs, workload.ScaledObjects} {
-		list := cluster.BlankList(kind)
+	for _, kind := range []*kinds.Kind{kinds.Namespaces, kinds.Deployments, kinds.HPAs, kinds.ScaledObjects} {
+		list := workload.BlankList(kind)
 		w.must(w.store.List(w.t.Context(), list))
 		var objects []*workload.Object
 		w.must(meta.EachListItem(list, func(item runtime.Object) error {
 			w.addOwner(item.(client.Object))
-			object, err := kind.Read(item.(client.Object))
-			objects = append(objects, object)
-			return err
+			objects = append(objects, workload.Read(kind, item.(client.Object)))
+			return nil
 		}))
-		w.fleet.Replace(kind, "", objects)
+		w.survey.Forget(w.fleet.Replace(kind, "", objects)...)
 	}
 }
 

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"iter"
 	"math/bits"
 	"time"
 )
@@ -22,25 +23,32 @@ const (
 // timesOfDay has a bit set of minutes for each hour.
 type timesOfDay [24]uint64
 
-// ascending yields the times as minutes since midnight.
-func (t *timesOfDay) ascending(yield func(int) bool) {
-	for hour, minutes := range t {
-		for ; minutes != 0; minutes &= minutes - 1 {
-			if !yield(hour*60 + bits.TrailingZeros64(minutes)) {
-				return
+// upFrom yields the times from one on, as minutes since midnight.
+func (t *timesOfDay) upFrom(first int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for hour := first / 60; hour < len(t); hour++ {
+			tooEarly := uint64(1)<<max(first-hour*60, 0) - 1
+			for minutes := t[hour] &^ tooEarly; minutes != 0; minutes &= minutes - 1 {
+				if !yield(hour*60 + bits.TrailingZeros64(minutes)) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func (t *timesOfDay) descending(yield func(int) bool) {
-	for hour := len(t) - 1; hour >= 0; hour-- {
-		for minutes := t[hour]; minutes != 0; {
-			minute := bits.Len64(minutes) - 1
-			if !yield(hour*60 + minute) {
-				return
+// downFrom is upFrom in the other direction.
+func (t *timesOfDay) downFrom(last int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for hour := last / 60; hour >= 0; hour-- {
+			earlyEnough := uint64(1)<<min(last-hour*60+1, 60) - 1
+			for minutes := t[hour] & earlyEnough; minutes != 0; {
+				minute := bits.Len64(minutes) - 1
+				if !yield(hour*60 + minute) {
+					return
+				}
+				minutes &^= 1 << minute
 			}
-			minutes &^= 1 << minute
 		}
 	}
 }

@@ -20,13 +20,26 @@ type Spec struct {
 
 // Schedule finds the firings of a Spec. It is safe for concurrent use.
 type Schedule struct {
-	spec  Spec
-	walks []walk
+	spec Spec
 
-	// last spares a fleet that shares one schedule from walking the calendar once for each workload.
-	lock                sync.Mutex
-	last                Window
-	lastFrom, lastUntil time.Time
+	lock    sync.Mutex
+	cursors []cursor
+	// recent spares a fleet that shares one schedule from searching once for each workload. There are two because a
+	// decision looks at the present and at its next change. The first is the newer.
+	recent [2]foundWindow
+}
+
+// foundWindow is a Window and the instants for which it holds.
+type foundWindow struct {
+	Window
+	from, until time.Time
+	start, stop nextFiring
+}
+
+// nextFiring is the end of a search for the next start or stop. No firing of that sort wins before searchedTo.
+type nextFiring struct {
+	Firing
+	searchedTo time.Time
 }
 
 // Firing is one occurrence of an entry. The zero value stands for none.
@@ -57,7 +70,7 @@ func New(spec Spec) (*Schedule, error) {
 	if len(spec.Stops) > 0 && !slices.ContainsFunc(spec.Stops, func(stop Entry) bool { return everWins(stop, spec.Starts) }) {
 		return nil, errors.New("every stop is at the same time as a start, so it would never sleep; change one of them")
 	}
-	return &Schedule{spec: spec, walks: walksOf(spec)}, nil
+	return &Schedule{spec: spec, cursors: cursorsOf(walksOf(spec))}, nil
 }
 
 func inZone(entries []Entry, zone *time.Location) []Entry {
@@ -93,67 +106,74 @@ func everWins(stop Entry, starts []Entry) bool {
 func (s *Schedule) Around(t time.Time) Window {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if !t.Before(s.lastFrom) && t.Before(s.lastUntil) {
-		return s.last
-	}
-	w := Window{Latest: s.winner(s.walks, t), NextStart: s.nextWinner(t, true), NextStop: s.nextWinner(t, false)}
-	w.Next = w.NextStart
-	if w.Next.IsZero() || !w.NextStop.IsZero() && w.NextStop.At.Before(w.Next.At) {
-		w.Next = w.NextStop
-	}
-	s.last, s.lastFrom, s.lastUntil = w, cmp.Or(w.Latest.At, t), cmp.Or(w.Next.At, t.Add(time.Hour))
-	return w
-}
-
-// winner returns the latest firing of these entries at or before t.
-func (s *Schedule) winner(walks []walk, t time.Time) Firing {
-	var latest Firing
-	for _, w := range walks {
-		if f := w.latest(t, horizon); !f.IsZero() && (latest.IsZero() || s.compare(f, latest) > 0) {
-			latest = f
+	for _, found := range s.recent {
+		if !t.Before(found.from) && t.Before(found.until) {
+			return found.Window
 		}
 	}
-	return latest
+	s.recent = [2]foundWindow{s.find(t, s.recent[0]), s.recent[0]}
+	return s.recent[0].Window
 }
 
-// nextWinner returns the first start, or stop, after t that does not lose a tie to the other sort.
-func (s *Schedule) nextWinner(t time.Time, start bool) Firing {
-	// This bounds the work for absurd schedules. Giving up hides no firing: the other sort's comes first.
+// find takes over from an earlier search what is still ahead, so that a forecast's steps do not repeat each other's work.
+func (s *Schedule) find(t time.Time, earlier foundWindow) foundWindow {
+	var found foundWindow
+	for i := range s.cursors {
+		s.cursors[i].moveTo(t)
+		found.Latest = s.winner(found.Latest, s.cursors[i].latest)
+	}
+	next := func(start bool, known nextFiring) nextFiring {
+		if isStillAhead := !t.Before(earlier.from) && t.Before(known.searchedTo); isStillAhead {
+			return known
+		}
+		return s.nextWinner(start)
+	}
+	found.start, found.stop = next(true, earlier.start), next(false, earlier.stop)
+	found.NextStart, found.NextStop, found.Next = found.start.Firing, found.stop.Firing, found.start.Firing
+	if timeOf(found.NextStop).Before(timeOf(found.NextStart)) {
+		found.Next = found.NextStop
+	}
+	found.from, found.until = cmp.Or(found.Latest.At, t), cmp.Or(found.Next.At, t.Add(time.Hour))
+	return found
+}
+
+// winner returns the later of two firings, or the one that wins their tie. Either may be zero.
+func (s *Schedule) winner(a, b Firing) Firing {
+	if s.compare(a, b) >= 0 {
+		return a
+	}
+	return b
+}
+
+// nextWinner returns the first start, or stop, after the cursors that does not lose a tie to the other sort.
+func (s *Schedule) nextWinner(start bool) nextFiring {
+	// This bounds the work for absurd schedules. Giving up hides no firing, because one of the other sort comes first.
 	const mostTied = 400
 
-	// Each entry is walked again only once its firing is passed, so a rare one costs no more for many ties.
-	upcoming := make([]time.Time, len(s.walks))
-	after := func(i int, t time.Time) time.Time {
-		if !upcoming[i].After(t) {
-			upcoming[i] = cmp.Or(s.walks[i].next(t).At, never)
-		}
-		return upcoming[i]
-	}
-	for looked := 0; looked < mostTied; {
-		next := never
-		for i, w := range s.walks {
-			if w.start == start && after(i, t).Before(next) {
-				next = upcoming[i]
+	ahead := slices.Clone(s.cursors)
+	var next time.Time
+	for tied := 0; tied < mostTied; {
+		next = never
+		for _, c := range ahead {
+			if c.start == start && timeOf(c.next).Before(next) {
+				next = c.next.At
 			}
 		}
 		if next.Equal(never) {
-			break
+			return nextFiring{}
 		}
-		var tied []walk
-		for i, w := range s.walks {
-			if after(i, next.Add(-time.Second)).Equal(next) {
-				tied = append(tied, w)
+		var winner Firing
+		for i := range ahead {
+			if ahead[i].moveTo(next); ahead[i].latest.At.Equal(next) {
+				winner, tied = s.winner(winner, ahead[i].latest), tied+1
 			}
 		}
-		if winner := s.winner(tied, next); winner.Start == start {
-			return winner
+		if winner.Start == start {
+			return nextFiring{winner, next}
 		}
-		t, looked = next, looked+len(tied)
 	}
-	return Firing{}
+	return nextFiring{searchedTo: next}
 }
-
-var never = time.Unix(1<<40, 0)
 
 // compare orders firings by time, and those of one instant so that the winner is last.
 func (s *Schedule) compare(a, b Firing) int {

@@ -16,8 +16,17 @@ type walk struct {
 	stops    []walk
 }
 
-// longestShift is the most that a zone's clocks jump. Wall times further than this from now need no closer look.
-const longestShift = 3 * 60 * 60
+// shiftNear is how far from the wall time at t a firing can be written, and yet be on the other side of t. That is
+// possible only if the zone's clocks jump at about that time.
+func (w walk) shiftNear(t time.Time) wallTime {
+	const longestShift = 3 * time.Hour
+	_, before := t.Add(-longestShift).In(w.zone).Zone()
+	_, after := t.Add(longestShift).In(w.zone).Zone()
+	if before == after {
+		return 0
+	}
+	return wallTime(longestShift / time.Second)
+}
 
 func walksOf(spec Spec) []walk {
 	var starts, stops []walk
@@ -32,12 +41,10 @@ func walksOf(spec Spec) []walk {
 
 // latest returns the last firing at or before t, looking back so many days.
 func (w walk) latest(t time.Time, days day) Firing {
-	limit := wallTimeOf(t, w.zone) + longestShift
+	limit := wallTimeOf(t, w.zone) + w.shiftNear(t)
 	last := day(limit / secondsPerDay)
 	for d := last; d >= last-days; d-- {
-		if f := w.firstOn(d, w.times.descending, func(written wallTime) bool {
-			return written <= limit && !written.in(w.zone).After(t)
-		}); !f.IsZero() {
+		if f := w.firstOn(d, w.times.downFrom(d.minuteOf(limit)), func(at time.Time) bool { return !at.After(t) }); !f.IsZero() {
 			return f
 		}
 	}
@@ -45,12 +52,10 @@ func (w walk) latest(t time.Time, days day) Firing {
 }
 
 func (w walk) next(t time.Time) Firing {
-	limit := wallTimeOf(t, w.zone) - longestShift
+	limit := wallTimeOf(t, w.zone) - w.shiftNear(t)
 	first := day(limit / secondsPerDay)
 	for d := first; d < first+horizon; d++ {
-		if f := w.firstOn(d, w.times.ascending, func(written wallTime) bool {
-			return written >= limit && written.in(w.zone).After(t)
-		}); !f.IsZero() {
+		if f := w.firstOn(d, w.times.upFrom(d.minuteOf(limit)), func(at time.Time) bool { return at.After(t) }); !f.IsZero() {
 			return f
 		}
 	}
@@ -58,7 +63,7 @@ func (w walk) next(t time.Time) Firing {
 }
 
 // firstOn returns the first of a day's firings, in the order of minutes, whose time is wanted.
-func (w walk) firstOn(d day, minutes iter.Seq[int], wanted func(wallTime) bool) Firing {
+func (w walk) firstOn(d day, minutes iter.Seq[int], wanted func(time.Time) bool) Firing {
 	origin, ok := w.origin(d)
 	if !ok {
 		return Firing{}
@@ -71,12 +76,15 @@ func (w walk) firstOn(d day, minutes iter.Seq[int], wanted func(wallTime) bool) 
 		}
 	}
 	for minute := range minutes {
-		if !wanted(d.at(minute)) {
+		f := Firing{At: d.at(minute).in(w.zone), Start: w.start, Replicas: w.replicas, written: d.at(minute)}
+		if !wanted(f.At) {
 			continue
 		}
-		f := Firing{At: d.at(minute).in(w.zone), Start: w.start, Replicas: w.replicas, written: d.at(minute)}
+		if origin == d {
+			return f
+		}
 		// A stop between a start's original time and the one that a holiday moved it to cancels it.
-		if original := origin.at(minute).in(w.zone); origin == d || !stopBefore.After(original) && !w.latestStop(f.At, 1).After(original) {
+		if original := origin.at(minute).in(w.zone); !stopBefore.After(original) && !w.latestStop(f.At, 1).After(original) {
 			return f
 		}
 	}

@@ -27,6 +27,10 @@ func (d day) midnight() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).
 
 func (d day) at(minute int) wallTime { return wallTime(int64(d)*secondsPerDay + int64(minute)*60) }
 
+// minuteOf returns the minute of this day in which a wall time lies. It is the first or the last minute for a time on
+// another day.
+func (d day) minuteOf(w wallTime) int { return int(min(max((w-d.at(0))/60, 0), 24*60-1)) }
+
 func wallTimeOf(t time.Time, zone *time.Location) wallTime {
 	_, offset := t.In(zone).Zone()
 	return wallTime(t.Unix() + int64(offset))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -27,7 +28,7 @@ func (a *app) completeContexts(_ *cobra.Command, _ []string, begun string) ([]co
 func (t *target) completeNamespaces(cmd *cobra.Command, _ []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	t.namespace, t.allNamespaces = "", true
 	var names []string
-	for _, o := range t.candidates(cmd, workload.Namespaces) {
+	for _, o := range t.candidates(cmd, kinds.Namespaces) {
 		names = append(names, o.Ref.Name)
 	}
 	return beginningWith(begun, names)
@@ -40,7 +41,7 @@ func (t *target) completeWorkloads(cmd *cobra.Command, args []string, begun stri
 	}
 	typedKind, _, hasKind := strings.Cut(begun, "/")
 	var names []string
-	for _, o := range t.candidates(cmd, workload.BuiltInWorkloads...) {
+	for _, o := range t.candidates(cmd, kinds.BuiltInWorkloads...) {
 		name := o.Ref.String()
 		if hasKind && slices.Contains(o.Kind.Names, typedKind) {
 			name = typedKind + "/" + o.Ref.Name
@@ -52,14 +53,14 @@ func (t *target) completeWorkloads(cmd *cobra.Command, args []string, begun stri
 	return beginningWith(begun, names)
 }
 
-func (t *target) candidates(cmd *cobra.Command, kinds ...*workload.Kind) (objects []*workload.Object) {
+func (t *target) candidates(cmd *cobra.Command, wanted ...*kinds.Kind) (objects []*workload.Object) {
 	scope, err := t.scope(cmd, nil)
 	if err != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	for _, list := range scope.List(ctx, kinds) {
+	for _, list := range scope.List(ctx, wanted) {
 		objects = append(objects, list.Objects...)
 	}
 	return objects

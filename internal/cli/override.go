@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (c *overrideCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	result, err := override.Apply(cmd.Context(), scope, c.request)
+	result, err := override.Write(cmd.Context(), scope, c.request)
 	c.note(result.Notes...)
 	if c.output == forPeople {
 		c.showEdits(result, err)
@@ -97,10 +98,10 @@ func (c *overrideCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.output != forPeople {
-		err = errors.Join(err, c.out.encode(c.output, review.Statuses))
-	} else if len(review.Statuses) > 0 {
+		err = errors.Join(err, c.out.encode(c.output, review.Rows))
+	} else if len(review.Rows) > 0 {
 		c.out.line()
-		c.tabulate(review.Statuses, review.Now)
+		c.tabulate(review.Rows)
 	}
 	c.warn(review.Warnings...)
 	return err
@@ -127,13 +128,8 @@ func (c *overrideCommand) completeRequest(namesSome bool) (err error) {
 }
 
 func (c *overrideCommand) showEdits(result *override.Result, err error) {
-	state := map[override.Action]overview.State{override.Wake: overview.Awake, override.Sleep: overview.Asleep}[result.Action]
 	for _, edit := range result.Edits {
-		if edit.Until.IsZero() {
-			c.out.line(text("%s: override removed", edit.Object.Ref))
-		} else {
-			c.out.line(text("%s: ", edit.Object.Ref), cell{string(state), stateColours[state]}, text(" until %s", when(edit.Until, c.clock.Now())))
-		}
+		c.out.line(text("%s: %s", edit.Object.Ref, cmp.Or(edit.Outcome(result.Action, c.clock.Now()), "override removed")))
 	}
 	if len(result.Edits) == 0 && err == nil {
 		c.out.line(text("Nothing to change"))
@@ -148,38 +144,37 @@ func (c *overrideCommand) follow(ctx context.Context, result *override.Result, t
 		if err == nil {
 			var underway []string
 			last = review
-			if underway, err = c.showProgress(review.Statuses, shown, c.clock.Since(began)); err != nil || len(underway) == 0 {
+			if underway, err = c.showProgress(review.Rows, shown, c.clock.Since(began)); err != nil || len(underway) == 0 {
 				return last, err
 			}
-			err = errors.New(overview.Some(underway))
+			err = errors.New(usertext.Some(underway))
 		}
 		select {
 		case <-ctx.Done():
 			return last, errors.New("interrupted; the override stays")
 		case <-deadline:
-			return last, fmt.Errorf("timed out after %s: %w", roughly(timeout), err)
+			return last, fmt.Errorf("timed out after %s: %w", overview.Roughly(timeout), err)
 		case <-c.clock.After(pollEvery):
 		}
 	}
 }
 
 // showProgress fails for a workload that cannot arrive. With --all, those that are left out on purpose only get a warning.
-func (c *overrideCommand) showProgress(statuses []overview.Status, shown map[decide.Ref]string, elapsed time.Duration) (underway []string, _ error) {
-	for _, status := range statuses {
-		if obstacle := c.request.Obstacle(status); obstacle != "" {
-			if !c.request.All || obstacle == status.Ignored {
-				return nil, fmt.Errorf("there is no use in waiting for %s", status.Ref)
+func (c *overrideCommand) showProgress(rows []overview.Row, shown map[decide.Ref]string, elapsed time.Duration) (underway []string, _ error) {
+	for _, row := range rows {
+		if obstacle := c.request.Obstacle(row); obstacle != "" {
+			if !c.request.All || obstacle == row.Ignored {
+				return nil, fmt.Errorf("there is no use in waiting for %s", row.Ref)
 			}
 			continue
 		}
-		words, done := override.Progress(status)
-		step := cell{words, green}
-		if !done {
-			step.colour, underway = plain, append(underway, fmt.Sprintf("%s is %s", status.Ref, words))
+		words := row.Progress.Words
+		if row.Progress.Tone != overview.Done {
+			underway = append(underway, fmt.Sprintf("%s is %s", row.Ref, words))
 		}
-		if shown[status.Ref] != words {
-			shown[status.Ref] = words
-			c.err.line(cell{fmt.Sprintf("%6s  ", elapsed.Round(time.Second)), faint}, text("%s: ", status.Ref), step)
+		if shown[row.Ref] != words {
+			shown[row.Ref] = words
+			c.err.line(cell{fmt.Sprintf("%6s  ", elapsed.Round(time.Second)), faint}, text("%s: ", row.Ref), phraseCell(row.Progress))
 		}
 	}
 	return underway, nil

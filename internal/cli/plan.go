@@ -2,19 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/overview"
 )
-
-// plan is a workload's entry in `plan -o json`.
-type plan struct {
-	overview.Identity
-	Timeline overview.Timeline `json:"timeline"`
-	from, to time.Time
-}
 
 func (a *app) newPlan() *cobra.Command {
 	cmd := &cobra.Command{
@@ -47,24 +44,28 @@ func (a *app) newPlan() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plans := make([]plan, len(s.Workloads))
-		for i, ref := range s.Workloads {
-			begin, err := parseMoment("from", *from, s.Now.In(s.Fleet.Gather(ref).Policy.Zone))
-			if err != nil {
-				return err
-			}
-			plans[i] = plan{s.Identify(ref), s.Timeline(ref, begin, begin.Add(length)), begin, begin.Add(length)}
+		begin := func(now time.Time) (time.Time, error) { return parseMoment("from", *from, now) }
+		plans, err := s.Plans(cmd.Context(), begin, length)
+		if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
+			return fmt.Errorf("%w; pass a nearer --from or a shorter --for", err)
+		} else if err != nil {
+			return err
 		}
-		if output != forPeople {
-			err = t.out.encode(output, plans)
-		} else {
-			draw(t.out, s, plans)
-			t.noteMissingDefaults(s)
-		}
-		if !s.FromFiles {
-			t.warnAbout(s.Statuses(s.Workloads))
-		}
-		return cmp.Or(err, t.invalid)
+		return cmp.Or(t.showPlans(cmd.Context(), s, plans, output), t.invalid)
 	}
 	return cmd
+}
+
+func (t *target) showPlans(ctx context.Context, s *overview.Snapshot, plans []overview.Plan, output format) (err error) {
+	if output != forPeople {
+		err = t.out.encode(output, plans)
+	} else if err = draw(ctx, t.out, plans); err == nil {
+		t.noteMissingDefaults(s)
+	}
+	if err != nil || s.FromFiles {
+		return err
+	}
+	rows, err := s.Rows(ctx, s.Workloads)
+	t.warnAbout(rows)
+	return err
 }

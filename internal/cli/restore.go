@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/restore"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -36,19 +37,19 @@ func (a *app) newRestore() *cobra.Command {
 			return err
 		}
 		if len(found.Groups) == 0 && scope.Namespace != "" { // a typo must not look like success
-			if _, err := scope.API.Fetch(cmd.Context(), workload.Namespaces, workload.NamespaceRef(scope.Namespace)); apierrors.IsNotFound(err) {
+			if _, err := scope.API.Fetch(cmd.Context(), kinds.Namespaces, workload.NamespaceRef(scope.Namespace)); apierrors.IsNotFound(err) {
 				return err
 			}
 		}
 		for _, skipped := range found.Skipped {
 			t.note("skipped: " + skipped.Error())
 		}
-		outcomes, summary := restore.Preview(found.Groups), "Would restore %s (dry run)"
+		outcomes, summary := found.Preview(), "Would restore %s (dry run)"
 		if len(outcomes) > 0 {
 			t.warnOfController(overview.FindController(cmd.Context(), scope))
 		}
 		if !*dryRun {
-			outcomes, summary = restore.Apply(cmd.Context(), scope.API, found.Groups), "Restored %s"
+			outcomes, summary = found.Restore(cmd.Context(), scope.API), "Restored %s"
 		}
 		return t.showOutcomes(outcomes, found.Failed, summary)
 	}

@@ -159,8 +159,8 @@ func (r *runCommand) defaultsSince(ctx context.Context, api *cluster.Client, run
 	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
 	defer cancel()
 	installed, err := settings.Installed(ctx, api, r.controllerNamespace)
-	if err != nil || !installed.Rules.Defaults.Equal(running.Rules.Defaults) {
+	if err != nil || !installed.Config.Defaults.Equal(running.Config.Defaults) {
 		return time.Time{}
 	}
-	return installed.Rules.DefaultsSince
+	return installed.Config.DefaultsSince
 }

@@ -45,7 +45,11 @@ func (a *app) newSavings() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		savings := s.Savings(begin, *prices)
+		savings, err := s.Savings(cmd.Context(), begin, *prices)
+		if err != nil {
+			return err
+		}
+		t.warn(savings.LeftOut...)
 		switch output {
 		case forPeople:
 			showSavings(t.out, savings)
@@ -56,7 +60,7 @@ func (a *app) newSavings() *cobra.Command {
 			err = t.out.encode(output, savings)
 		}
 		if len(savings.WithoutRequests) > 0 {
-			t.note(overview.Some(refNames(savings.WithoutRequests)) + ": no requests, so nothing is counted")
+			t.note(usertext.Some(savings.WithoutRequests) + ": no requests, so nothing is counted")
 		}
 		return cmp.Or(err, t.invalid)
 	}

@@ -153,7 +153,7 @@ func (t *target) readFiles(cmd *cobra.Command) (*manifest.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return manifest.Read(files, cmp.Or(t.namespace, "default"), t.clock.Now())
+	return manifest.Read(files, cmp.Or(t.namespace, "default"))
 }
 
 // noteMissingDefaults ends what is shown to people of a forecast from files.

@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
@@ -18,39 +17,6 @@ import (
 const earliestYear = 2000
 
 var mayNameATime = regexp.MustCompile(`(?i)\d|noon|midnight`)
-
-// when writes an instant on the clock of now's zone, and how far off it is: "Mon 08:00 CET, in 2d11h".
-func when(at, now time.Time) string {
-	layout := "Mon 15:04 MST"
-	if at.Sub(now) >= 6*overview.Day {
-		layout = "Mon 2 Jan 15:04 MST"
-	}
-	return at.In(now.Location()).Format(layout) + ", in " + roughly(at.Sub(now))
-}
-
-// roughly writes a duration in its two largest units.
-func roughly(d time.Duration) string {
-	switch {
-	case d.Round(time.Second) < time.Minute:
-		return d.Round(time.Second).String()
-	case d.Round(time.Minute) < overview.Day:
-		return hours(d)
-	}
-	whole := int(d.Round(time.Hour).Hours())
-	return strings.Replace(fmt.Sprintf("%dd%dh", whole/24, whole%24), "d0h", "d", 1)
-}
-
-// hours writes a duration to the minute: "108h", "7h30m", "45m".
-func hours(d time.Duration) string {
-	switch minutes := int(d.Round(time.Minute).Minutes()); {
-	case minutes%60 == 0:
-		return fmt.Sprintf("%dh", minutes/60)
-	case minutes < 60:
-		return fmt.Sprintf("%dm", minutes)
-	default:
-		return fmt.Sprintf("%dh%02dm", minutes/60, minutes%60)
-	}
-}
 
 // parseLength reads the value of a flag such as --for.
 func parseLength(flag, value string) (time.Duration, error) {

@@ -2,14 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/overview"
-	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/wallclock"
 )
 
@@ -24,27 +23,22 @@ const (
 var bars = []rune("▁▂▃▄▅▆▇")
 
 // draw shows once what workloads of one namespace have in common, which is mostly all of it.
-func draw(out screen, s *overview.Snapshot, plans []plan) {
+func draw(ctx context.Context, out screen, plans []overview.Plan) error {
 	type panel struct{ captions, body [][]cell }
 	var panels []*panel
 	byLook := map[string]*panel{}
 	for _, p := range plans {
-		in, _ := s.Fleet.Lookup(p.Ref)
-		w := week{plan: p, policy: in.Policy}
-		body := w.body()
-		if len(p.Timeline) == 1 && p.Timeline[0].State == overview.Awake && in.Policy.Schedule == nil {
-			d, _ := decide.Decide(s.Fleet, p.Ref, p.from)
-			body = [][]cell{{{"Awake throughout: " + d.Reason, faint}}}
-			if s.HidesInheritance(p.Ref) && !in.Policy.Excluded {
-				body = [][]cell{{{"Unknown: it has no schedule of its own, and you may not get its Namespace", faint}}}
-			}
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
+		w := week{p}
+		body := w.body()
 		look := fmt.Sprint(p.Namespace, body)
 		if byLook[look] == nil {
 			byLook[look] = &panel{body: body}
 			panels = append(panels, byLook[look])
 		}
-		byLook[look].captions = append(byLook[look].captions, []cell{{p.Ref.String(), bold}, {"in " + p.Namespace, faint}, w.counts(in.Switch)})
+		byLook[look].captions = append(byLook[look].captions, []cell{{p.Ref.String(), bold}, {"in " + p.Namespace, faint}, w.counts()})
 	}
 	for i, panel := range panels {
 		if i > 0 {
@@ -55,13 +49,11 @@ func draw(out screen, s *overview.Snapshot, plans []plan) {
 			out.line(line...)
 		}
 	}
+	return nil
 }
 
 // week draws a plan, a row a day.
-type week struct {
-	plan
-	policy *policy.Policy
-}
+type week struct{ overview.Plan }
 
 // replicas returns the fewest and the most in a state, and whether the workload is ever in it.
 func (w week) replicas(state overview.State) (fewest, most int32, ever bool) {
@@ -76,13 +68,15 @@ func (w week) replicas(state overview.State) (fewest, most int32, ever bool) {
 	return fewest, most, ever
 }
 
-func (w week) counts(isSwitch bool) cell {
+func (w week) counts() cell {
+	isSwitch := w.OffWord != ""
 	var parts []string
 	for _, state := range []overview.State{overview.Awake, overview.Asleep} {
 		switch fewest, most, ever := w.replicas(state); {
-		case !ever || isSwitch && state == overview.Awake:
+		case !ever:
+		case isSwitch && state == overview.Awake:
 		case isSwitch:
-			parts = append(parts, "suspended while asleep")
+			parts = append(parts, w.OffWord+" while asleep")
 		case fewest == most:
 			parts = append(parts, fmt.Sprintf("%d %s", most, state))
 		default:
@@ -96,11 +90,14 @@ func (w week) counts(isSwitch bool) cell {
 }
 
 func (w week) body() [][]cell {
+	if w.Remark != "" {
+		return [][]cell{{{w.Remark, faint}}}
+	}
 	lines := [][]cell{nil, {{ruler, faint}}}
 	fewest, most, _ := w.replicas(overview.Awake)
 	// A date is a reading of the wall clock, so that a day may have 23 hours or 25.
-	year, month, day := w.from.In(w.policy.Zone).Date()
-	for date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC); w.instant(date).Before(w.to); date = date.Add(overview.Day) {
+	year, month, day := w.From.In(w.Zone).Date()
+	for date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC); w.instant(date).Before(w.To); date = date.Add(overview.Day) {
 		line := []cell{text("%s  ", date.Format("Mon _2 Jan"))}
 		for reading := date; reading.Before(date.Add(overview.Day)); reading = reading.Add(slot) {
 			if mark, last := w.mark(w.spans(reading, slot), most), &line[len(line)-1]; last.colour == mark.colour {
@@ -110,8 +107,8 @@ func (w week) body() [][]cell {
 			}
 		}
 		spans := w.spans(date, overview.Day)
-		line = append(line, text("  %6s  %s", hours(asleep(spans)), w.periods(spans, fewest != most)))
-		if name, ok := w.policy.Holidays.On(date); ok {
+		line = append(line, text("  %6s  %s", overview.Hours(asleep(spans)), w.periods(spans, fewest != most)))
+		if name, ok := w.Holidays.On(date); ok {
 			if !strings.HasSuffix(line[len(line)-1].text, " ") {
 				line = append(line, text("  "))
 			}
@@ -119,18 +116,18 @@ func (w week) body() [][]cell {
 		}
 		lines = append(lines, line)
 	}
-	total, length := asleep(slices.Collect(w.Timeline.Between(w.from, w.to))), w.to.Sub(w.from)
+	total, length := asleep(slices.Collect(w.Timeline.Between(w.From, w.To))), w.To.Sub(w.From)
 	return append(lines, nil, []cell{
-		text("Asleep for %s of %s (%.0f%%). ", hours(total), hours(length), 100*total.Hours()/length.Hours()),
-		{"Times are in " + w.policy.Zone.String() + ".", faint},
+		text("Asleep for %s of %s (%.0f%%). ", overview.Hours(total), overview.Hours(length), 100*total.Hours()/length.Hours()),
+		{"Times are in " + w.Zone.String() + ".", faint},
 	})
 }
 
-func (w week) instant(reading time.Time) time.Time { return wallclock.Resolve(reading, w.policy.Zone) }
+func (w week) instant(reading time.Time) time.Time { return wallclock.Resolve(reading, w.Zone) }
 
 // spans returns the part of the plan that lies within a stretch of the wall clock.
 func (w week) spans(reading time.Time, length time.Duration) []overview.Span {
-	end := slices.MinFunc([]time.Time{w.instant(reading.Add(length)), w.to}, time.Time.Compare)
+	end := slices.MinFunc([]time.Time{w.instant(reading.Add(length)), w.To}, time.Time.Compare)
 	return slices.Collect(w.Timeline.Between(w.instant(reading), end))
 }
 
@@ -169,11 +166,11 @@ func (w week) periods(spans []overview.Span, withCounts bool) string {
 
 // period does not pass off the edges of the plan as changes.
 func (w week) period(span overview.Span) string {
-	begin, end := span.At.In(w.policy.Zone).Format("15:04"), span.End.In(w.policy.Zone).Format("15:04")
+	begin, end := span.At.In(w.Zone).Format("15:04"), span.End.In(w.Zone).Format("15:04")
 	if end == "00:00" {
 		end = "24:00"
 	}
-	switch isFirst, isLast := span.At.Equal(w.from), span.End.Equal(w.to); {
+	switch isFirst, isLast := span.At.Equal(w.From), span.End.Equal(w.To); {
 	case isFirst && !isLast && begin != "00:00":
 		return "until " + end
 	case isLast && !isFirst && end != "24:00":

@@ -8,9 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -18,13 +16,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 const (
 	// RequestTimeout ends a request whose reply never comes, so that it can be tried again.
 	RequestTimeout = 12 * time.Second
-	// PageSize bounds the memory that a list takes, as each page is boiled down before the next is fetched.
+	// PageSize bounds the memory that a list takes, as each page is reduced to workload.Objects before the next is fetched.
 	PageSize = 250
 )
 
@@ -60,47 +59,34 @@ func New(config *rest.Config) (*Client, error) {
 	return &Client{WithWatch: api, Discovery: disco, core: core.RESTClient()}, nil
 }
 
-// Apply sends a Write, and returns the object as it then is.
-func (c *Client) Apply(ctx context.Context, write workload.Write) (*workload.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
-	defer cancel()
-	kind := write.Object.Kind
-	object := Blank(kind, write.Object.Ref)
-	if err := c.Patch(ctx, object, write.Patch, client.FieldOwner(workload.Manager)); err != nil {
-		return nil, fmt.Errorf("patching %s: %w", write.Object.Ref, err)
-	}
-	return kind.Read(object)
-}
-
 // Fetch reads one object.
-func (c *Client) Fetch(ctx context.Context, kind *workload.Kind, ref decide.Ref) (*workload.Object, error) {
+func (c *Client) Fetch(ctx context.Context, kind *kinds.Kind, ref decide.Ref) (*workload.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
-	object := Blank(kind, ref)
+	object := workload.Blank(kind, ref)
 	if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 		return nil, err
 	}
-	return kind.Read(object)
+	return workload.Read(kind, object), nil
 }
 
 // Page reads one page of a list. The namespace "" is all.
-func (c *Client) Page(ctx context.Context, kind *workload.Kind, namespace string, options metav1.ListOptions) ([]*workload.Object, metav1.ListMeta, error) {
-	list := BlankList(kind)
+func (c *Client) Page(ctx context.Context, kind *kinds.Kind, namespace string, options metav1.ListOptions) ([]*workload.Object, metav1.ListMeta, error) {
+	list := workload.BlankList(kind)
 	err := c.List(ctx, list, &client.ListOptions{Namespace: namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options})
 	if err != nil {
 		return nil, metav1.ListMeta{}, err
 	}
 	var objects []*workload.Object
 	err = meta.EachListItem(list, func(item runtime.Object) error {
-		object, err := kind.Read(item.(client.Object))
-		objects = append(objects, object)
-		return err
+		objects = append(objects, workload.Read(kind, item.(client.Object)))
+		return nil
 	})
 	return objects, metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}, err
 }
 
 // All reads a whole list, page by page.
-func (c *Client) All(ctx context.Context, kind *workload.Kind, namespace, labelSelector string) ([]*workload.Object, error) {
+func (c *Client) All(ctx context.Context, kind *kinds.Kind, namespace, labelSelector string) ([]*workload.Object, error) {
 	var all []*workload.Object
 	for options := (metav1.ListOptions{Limit: PageSize, LabelSelector: labelSelector}); ; {
 		objects, page, err := c.Page(ctx, kind, namespace, options)
@@ -109,25 +95,4 @@ func (c *Client) All(ctx context.Context, kind *workload.Kind, namespace, labelS
 		}
 		options.Continue = page.Continue
 	}
-}
-
-// Blank returns an object that has only its name: typed where possible, as that travels as protobuf.
-func Blank(kind *workload.Kind, ref decide.Ref) client.Object {
-	object := blank(kind, kind.GVK, &unstructured.Unstructured{}).(client.Object)
-	object.SetNamespace(ref.Namespace)
-	object.SetName(ref.Name)
-	return object
-}
-
-// BlankList is Blank for a list.
-func BlankList(kind *workload.Kind) client.ObjectList {
-	return blank(kind, kind.GVK.GroupVersion().WithKind(kind.GVK.Kind+"List"), &unstructured.UnstructuredList{}).(client.ObjectList)
-}
-
-func blank(kind *workload.Kind, gvk schema.GroupVersionKind, untyped runtime.Object) runtime.Object {
-	if typed, err := scheme.Scheme.New(gvk); err == nil && !kind.IsCustom {
-		return typed
-	}
-	untyped.GetObjectKind().SetGroupVersionKind(gvk)
-	return untyped
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kube-offhours/offhours/internal/workload"
+	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
 // The reasons for which a kind cannot be had.
@@ -32,24 +32,48 @@ func blankCRDList() *unstructured.UnstructuredList {
 	return list
 }
 
-// FindKind returns the adapter for a resource such as rollouts.argoproj.io or scaledobjects.keda.sh.
-func (c *Client) FindKind(ctx context.Context, resource schema.GroupResource) (*workload.Kind, error) {
+// FindKinds returns the kinds that are always watched, and these extra ones, as far as the cluster has them. An add-on
+// that is not installed is no problem.
+func (c *Client) FindKinds(ctx context.Context, extra []schema.GroupResource) (found []*kinds.Kind, problems []error) {
+	find := func(resource schema.GroupResource, mayBeAbsent bool) {
+		kind, err := c.FindKind(ctx, resource)
+		if err == nil {
+			found = append(found, kind)
+		} else if !mayBeAbsent || !errors.Is(err, ErrNotServed) {
+			problems = append(problems, fmt.Errorf("%s: %w", resource, err))
+		}
+	}
+	for _, kind := range kinds.AlwaysWatched {
+		if kind.Source == kinds.BuiltIn {
+			found = append(found, kind)
+		} else {
+			find(kind.GroupResource(), true)
+		}
+	}
+	for _, resource := range extra {
+		find(resource, false)
+	}
+	return found, problems
+}
+
+// FindKind returns the entry for a resource such as rollouts.argoproj.io or scaledobjects.keda.sh.
+func (c *Client) FindKind(ctx context.Context, resource schema.GroupResource) (*kinds.Kind, error) {
 	def, scalable, err := c.discover(resource)
 	switch {
 	case err != nil:
 		return nil, err
-	case resource == workload.ScaledObjects.GroupResource():
-		return workload.ScaledObjects, nil
+	case kinds.Named(kinds.AlwaysWatched, resource.String()) != nil:
+		return kinds.Named(kinds.AlwaysWatched, resource.String()), nil
 	case !scalable:
 		return nil, ErrNotScalable
 	}
 	if err := c.readScalePaths(ctx, resource, &def); err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("reading the CRD %s: %w", resource, err)
 	}
-	return workload.Custom(def), nil
+	return def.Kind(), nil
 }
 
-func (c *Client) discover(resource schema.GroupResource) (def workload.Definition, scalable bool, err error) {
+func (c *Client) discover(resource schema.GroupResource) (def kinds.Discovered, scalable bool, err error) {
 	groups, err := c.Discovery.ServerGroups()
 	if err != nil {
 		return def, false, fmt.Errorf("discovering API groups: %w", err)
@@ -69,7 +93,7 @@ func (c *Client) discover(resource schema.GroupResource) (def workload.Definitio
 			scalable = scalable || r.Name == resource.Resource+"/scale"
 			if r.Name == resource.Resource && r.Namespaced {
 				gvk := schema.GroupVersionKind{Group: resource.Group, Version: version.Version, Kind: r.Kind}
-				def = workload.Definition{GVK: gvk, Resource: r.Name, ShortNames: r.ShortNames}
+				def = kinds.Discovered{GVK: gvk, Resource: r.Name, ShortNames: r.ShortNames}
 			}
 		}
 		if def.Resource != "" {
@@ -81,7 +105,7 @@ func (c *Client) discover(resource schema.GroupResource) (def workload.Definitio
 
 // readScalePaths asks the CRD, as discovery does not tell. The count has to be patched in place, not through the scale
 // subresource, to travel in one write with the labels.
-func (c *Client) readScalePaths(ctx context.Context, resource schema.GroupResource, def *workload.Definition) error {
+func (c *Client) readScalePaths(ctx context.Context, resource schema.GroupResource, def *kinds.Discovered) error {
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
 	list := blankCRDList()

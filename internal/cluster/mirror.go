@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -25,7 +26,7 @@ import (
 type Mirror struct {
 	Client *Client
 	Fleet  *workload.Fleet
-	Kind   *workload.Kind
+	Kind   *kinds.Kind
 	// Namespace is "" for all. For the kind Namespace it names the only one to watch.
 	Namespace string
 	// ByRole follows that one Namespace with no more than a namespaced Role can grant.
@@ -42,7 +43,7 @@ func (m Mirror) Start(ctx context.Context) (loaded, done <-chan struct{}) {
 	if m.ByRole {
 		lister = ownNamespace{&cache.ListWatch{ListWithContextFunc: m.getNamespace, WatchFuncWithContext: m.watchNamespace}}
 	}
-	reflector := cache.NewReflectorWithOptions(lister, Blank(m.Kind, decide.Ref{}), store, cache.ReflectorOptions{
+	reflector := cache.NewReflectorWithOptions(lister, workload.Blank(m.Kind, decide.Ref{}), store, cache.ReflectorOptions{
 		Name: m.Kind.Resource, Backoff: &reconnect,
 	})
 	reflector.WatchListPageSize = PageSize
@@ -54,7 +55,8 @@ func (m Mirror) Start(ctx context.Context) (loaded, done <-chan struct{}) {
 	return store.loaded, ended
 }
 
-// reconnect is quicker than client-go's minute at most: until it is back, a new override goes unseen.
+// reconnect waits 5 seconds at most, where client-go would wait a minute. While the watch is down, a new override goes
+// unseen.
 var reconnect = wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: 5 * time.Second}
 
 func (m Mirror) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -70,11 +72,11 @@ func (m Mirror) list(ctx context.Context, options metav1.ListOptions) (runtime.O
 }
 
 func (m Mirror) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	return m.Client.Watch(ctx, BlankList(m.Kind), &client.ListOptions{Namespace: m.Namespace, Raw: new(m.narrowed(options))})
+	return m.Client.Watch(ctx, workload.BlankList(m.Kind), &client.ListOptions{Namespace: m.Namespace, Raw: new(m.narrowed(options))})
 }
 
 func (m Mirror) narrowed(options metav1.ListOptions) metav1.ListOptions {
-	if m.Kind == workload.Namespaces && m.Namespace != "" {
+	if m.Kind == kinds.Namespaces && m.Namespace != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", m.Namespace).String()
 	}
 	return options
@@ -104,13 +106,13 @@ func (s *mirrorStore) read(from any) (*workload.Object, error) {
 	case *item:
 		return from.object, nil
 	case client.Object:
-		return s.Kind.Read(from)
+		return workload.Read(s.Kind, from), nil
 	default:
 		return nil, fmt.Errorf("the watch of %s gave a %T", s.Kind.Resource, from)
 	}
 }
 
-// Transformer boils down each object of a streamed first list as it arrives.
+// Transformer reduces each object of a streamed first list to a workload.Object as it arrives.
 func (s *mirrorStore) Transformer() cache.TransformFunc {
 	return func(from any) (any, error) {
 		object, err := s.read(from)
@@ -125,7 +127,7 @@ func (s *mirrorStore) Add(from any) error { return s.Update(from) }
 
 func (s *mirrorStore) Update(from any) error {
 	if seen, ok := from.(client.Object); ok && s.Fleet.Has(s.Kind, seen) {
-		return nil // the echo of our own write
+		return nil // The Fleet already has this version, from the reply to our own write.
 	}
 	object, err := s.read(from)
 	if err == nil {

@@ -22,6 +22,13 @@ type Autoscaler struct {
 	// Writer set Value.
 	Writer Writer
 	Undo   Undo
+	// ServerSideApplied is as in History.
+	ServerSideApplied Stamp
+}
+
+// SameValues compares only what offhours writes.
+func (a Autoscaler) SameValues(other Autoscaler) bool {
+	return a.Value == other.Value && a.Undo == other.Undo
 }
 
 // Undo is what offhours keeps in an autoscaler's labels. It is zero on one that offhours has not changed.
@@ -41,17 +48,21 @@ const (
 	ForStart Purpose = "start"
 )
 
+// isChanged tells whether the autoscaler carries an undo.
+func (a Autoscaler) isChanged() bool { return a.Undo.Purpose != "" }
+
 // edited tells whether someone has replaced our value. Theirs is then the one to keep.
 func (a Autoscaler) edited() bool {
-	return a.Undo.Purpose != "" && a.Undo.Set.Known && a.Value != a.Undo.Set
+	return a.isChanged() && a.Undo.Set.Known && a.Value != a.Undo.Set
 }
 
 // restored returns the autoscaler as its owner wants it.
 func (a Autoscaler) restored() Autoscaler {
-	if a.Undo.Purpose != "" && !a.edited() {
+	if a.isChanged() && !a.edited() {
 		a.Value = a.Undo.Original
 		if a.Kind == HPA {
-			a.Value.N = min(a.Value.N, a.Max) // the maximum may have been lowered since
+			// The maximum may have been lowered since, and the API server refuses a minimum above it.
+			a.Value.N = min(a.Value.N, a.Max)
 		}
 	}
 	a.Undo = Undo{}
@@ -67,8 +78,8 @@ func (a Autoscaler) setTo(value int32, purpose Purpose) Autoscaler {
 	return a
 }
 
-// unchanged drops an undo that an edit has made void.
-func (a Autoscaler) unchanged() Autoscaler {
+// withoutVoidUndo drops an undo that someone's edit has made void.
+func (a Autoscaler) withoutVoidUndo() Autoscaler {
 	if a.edited() {
 		return a.restored()
 	}
@@ -77,35 +88,34 @@ func (a Autoscaler) unchanged() Autoscaler {
 
 func (a Autoscaler) asleep(target int32) Autoscaler {
 	if a.Kind == HPA && target == 0 {
-		return a.unchanged() // an HPA leaves a target at 0 alone
+		// An HPA leaves a target at 0 alone, so it needs no change.
+		return a.withoutVoidUndo()
 	}
 	return a.setTo(min(target, a.restored().Value.Or(target)), ForSleep)
 }
 
-func (s *situation) autoscalersAsleep(target int32) []Autoscaler {
-	return mapped(s.Autoscalers, func(a Autoscaler) Autoscaler { return a.asleep(target) })
+func (f *Facts) autoscalersAsleep(target int32) []Autoscaler {
+	return mapped(f.Autoscalers, func(a Autoscaler) Autoscaler { return a.asleep(target) })
 }
 
-// autoscalersAwake makes a start's count, if one is being applied, the minimum of the HPAs.
-func (s *situation) autoscalersAwake(count int32) []Autoscaler {
-	if count == 0 && s.State.Phase == Asleep && !s.wish.asleep && s.saved().N > 0 && !s.LosesData {
-		count = s.countInForce() // back from an override, under a start that was applied before it
-	}
-	startWithoutCount := !s.counted() || s.window.Latest.Start && s.countInForce() == 0
-	return mapped(s.Autoscalers, func(a Autoscaler) Autoscaler {
+// autoscalersAwake gives the autoscalers back. A count above 0 is a start's, and becomes the minimum of the HPAs.
+func (f *Facts) autoscalersAwake(count int32) []Autoscaler {
+	startHasNoCount := f.window.Latest.Start && f.countInForce() == 0
+	minimumStays := f.counted() && !startHasNoCount
+	return mapped(f.Autoscalers, func(a Autoscaler) Autoscaler {
 		switch {
 		case a.Kind == HPA && count > 0:
 			return a.setTo(min(count, a.Max), ForStart)
-		case a.Undo.Purpose == ForStart && !startWithoutCount:
-			return a.unchanged()
+		case a.Undo.Purpose == ForStart && minimumStays:
+			return a.withoutVoidUndo()
 		default:
 			return a.restored()
 		}
 	})
 }
 
-func (s *situation) withinAutoscalers(count int32) int32 {
-	for _, a := range s.Autoscalers {
+func (f *Facts) withinAutoscalers(count int32) int32 {
+	for _, a := range f.Autoscalers {
 		if a.Kind == HPA {
 			count = min(count, a.Max)
 		}
@@ -113,48 +123,47 @@ func (s *situation) withinAutoscalers(count int32) int32 {
 	return count
 }
 
-// HasAutoscaler tells whether one of this kind scales the workload.
-func (in Input) HasAutoscaler(kind AutoscalerKind) bool {
+// hasAutoscaler tells whether one of this kind scales the workload.
+func (in Input) hasAutoscaler(kind AutoscalerKind) bool {
 	return slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Kind == kind })
 }
 
 // scaledByAutoscaler tells whether the present count is an autoscaler's doing. A write to the scale subresource often
 // leaves no name; then it is the autoscaler's if that was free to act.
-func (s *situation) scaledByAutoscaler() bool {
-	return slices.ContainsFunc(s.Autoscalers, func(a Autoscaler) bool {
+func (f *Facts) scaledByAutoscaler() bool {
+	return slices.ContainsFunc(f.Autoscalers, func(a Autoscaler) bool {
 		switch {
-		case s.Writer.Manager != "":
-			return s.Writer.IsAutoscaler
+		case f.Writer.Manager != "":
+			return f.Writer.IsAutoscaler
 		case a.Kind == HPA:
-			return s.last() > 0
+			return f.lastCount() > 0
 		default:
-			return a.Value != CountOf(s.last())
+			return a.Value != CountOf(f.lastCount())
 		}
 	})
 }
 
-// hpaFollowedARaise tells that an HPA's write hides someone else's. It leaves a target at 0 alone, so unless its write
-// was on its way as we made ours, somebody has brought the workload up.
-func (s *situation) hpaFollowedARaise() bool {
-	const inFlight = 60
-	canLeaveZero := func(a Autoscaler) bool { return a.Kind != HPA || a.Value.N == 0 }
-	return s.last() == 0 && s.stamp-s.State.Since > inFlight && !slices.ContainsFunc(s.Autoscalers, canLeaveZero)
+// autoscalerAloneRaisedIt tells whether nobody but an autoscaler has changed the count of a sleeping workload.
+func (f *Facts) autoscalerAloneRaisedIt() bool {
+	return f.scaledByAutoscaler() && !f.hpaFollowedARaise()
 }
 
-// autoscalerRaised finds someone who has undone our change to an autoscaler. That is a raise by other means.
-func (s *situation) autoscalerRaised(target int32) (by Writer, ok bool) {
-	for _, a := range s.Autoscalers {
-		if a.Undo.Purpose == ForSleep && a.edited() && a.asleep(target).Value != a.Value {
+// hpaFollowedARaise tells whether an HPA's write hides someone else's. An HPA leaves a target at 0 alone. So unless its
+// write was already on its way when offhours lowered the workload, somebody has brought the workload up.
+func (f *Facts) hpaFollowedARaise() bool {
+	const longestInFlight = 60
+	canLeaveZero := func(a Autoscaler) bool { return a.Kind != HPA || a.Value.N == 0 }
+	hasBeenAtZero := f.lastCount() == 0 && f.stamp-f.State.Since > longestInFlight
+	return hasBeenAtZero && !slices.ContainsFunc(f.Autoscalers, canLeaveZero)
+}
+
+// whoUndidAutoscaler finds someone who has undone our change to an autoscaler. That counts as a raise of the workload.
+func (f *Facts) whoUndidAutoscaler(sleepCount int32) (by Writer, found bool) {
+	for _, a := range f.Autoscalers {
+		wasUndone := a.Undo.Purpose == ForSleep && a.edited()
+		if wasUndone && a.asleep(sleepCount).Value != a.Value {
 			return a.Writer, true
 		}
 	}
 	return Writer{}, false
-}
-
-func mapped[In, Out any](items []In, convert func(In) Out) []Out {
-	var out []Out
-	for _, item := range items {
-		out = append(out, convert(item))
-	}
-	return out
 }

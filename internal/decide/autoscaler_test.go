@@ -21,36 +21,36 @@ func setMinimum(minimum int32) action {
 }
 
 func TestAutoscalers(t *testing.T) {
-	floorOf1 := func(steps ...step) []step {
-		return append([]step{
+	floorOf1 := func(rest ...moment) []moment {
+		return append([]moment{
 			{at: "Mon 12:00", do: all(create(4, officeHoursWith(notes{"stop-replicas": "1"})), withHPAOf3), want: "4 awake [3]"},
 			{at: "Mon 20:00", want: "1 asleep [1] Slept"},
-		}, steps...)
+		}, rest...)
 	}
-	tell(t, map[string][]step{
+	tell(t, map[string][]moment{
 		"what an HPA does under load stands": floorOf1(
-			step{at: "Mon 20:01", do: autoscale(2), want: "2 asleep [1]"},
-			step{at: "Mon 20:02", do: scale(6), want: "6 asleep [1]"}, // a write that left no name
-			step{at: "Tue 08:00", do: restart, want: "6 awake [3] Woke"}),
+			moment{at: "Mon 20:01", do: autoscale(2), want: "2 asleep [1]"},
+			moment{at: "Mon 20:02", do: scale(6), want: "6 asleep [1]"}, // a write that left no name
+			moment{at: "Tue 08:00", do: restart, want: "6 awake [3] Woke"}),
 		"an HPA edited at night is a raise, and can be contested": floorOf1(
-			step{at: "Mon 20:01", do: setMinimum(2), want: "1 held [2] Held", says: `"argocd"`},
-			step{at: "Mon 21:01", want: "1 asleep [1] Slept"},
-			step{at: "Mon 21:02", do: setMinimum(2), want: "1 contested [2] Contested", says: "the autoscaler's minimum"},
-			step{at: "Tue 08:00", want: "4 awake [2] Woke"}),
+			moment{at: "Mon 20:01", do: setMinimum(2), want: "1 held [2] Held", says: `"argocd"`},
+			moment{at: "Mon 21:01", want: "1 asleep [1] Slept"},
+			moment{at: "Mon 21:02", do: setMinimum(2), want: "1 contested [2] Contested", says: "the autoscaler's minimum"},
+			moment{at: "Tue 08:00", want: "4 awake [2] Woke"}),
 		"an HPA that is replaced whole is a raise too": floorOf1(
-			step{at: "Mon 20:01", do: withHPAOf3, want: "1 held [3] Held"},
-			step{at: "Mon 21:01", want: "1 asleep [1] Slept"},
-			step{at: "Mon 21:02", do: withHPAOf3, want: "1 contested [3] Contested"}),
+			moment{at: "Mon 20:01", do: withHPAOf3, want: "1 held [3] Held"},
+			moment{at: "Mon 21:01", want: "1 asleep [1] Slept"},
+			moment{at: "Mon 21:02", do: withHPAOf3, want: "1 contested [3] Contested"}),
 		"a maximum lowered at night bounds the minimum": floorOf1(
-			step{at: "Tue 08:00", do: editAutoscaler(func(a *Autoscaler) { a.Max = 2 }), want: "4 awake [2] Woke"}),
+			moment{at: "Tue 08:00", do: editAutoscaler(func(a *Autoscaler) { a.Max = 2 }), want: "4 awake [2] Woke"}),
 		"an HPA's labels vanish": floorOf1(
-			step{at: "Mon 21:00", do: editAutoscaler(func(a *Autoscaler) { a.Undo = Undo{} }), want: "1 asleep [1]"},
-			step{at: "Tue 08:00", do: restart, want: "4 awake [3] Woke"}),
+			moment{at: "Mon 21:00", do: editAutoscaler(func(a *Autoscaler) { a.Undo = Undo{} }), want: "1 asleep [1]"},
+			moment{at: "Tue 08:00", do: restart, want: "4 awake [3] Woke"}),
 		"an HPA deleted at night": floorOf1(
-			step{at: "Tue 08:00", do: change(func(in *Input) { in.Autoscalers = nil }), want: "4 awake Woke"}),
+			moment{at: "Tue 08:00", do: change(func(in *Input) { in.Autoscalers = nil }), want: "4 awake Woke"}),
 		"an HPA made at night": asleepAt20(4, notes{"stop-replicas": "1"}, "1",
-			step{at: "Mon 21:00", do: all(withHPAOf3, autoscale(3)), want: "1 asleep [1] Slept"},
-			step{at: "Tue 08:00", want: "4 awake [3] Woke"}),
+			moment{at: "Mon 21:00", do: all(withHPAOf3, autoscale(3)), want: "1 asleep [1] Slept"},
+			moment{at: "Tue 08:00", want: "4 awake [3] Woke"}),
 		"at 0 a rescale in flight is undone, and a person is held": {
 			{at: "Mon 12:00", do: all(create(4, officeHours), withHPAOf3), want: "4 awake [3]"},
 			{at: "Mon 20:00", want: "0 asleep [3] Slept"},

@@ -2,27 +2,32 @@ package decide
 
 import "time"
 
-// OverdueAfter is how long a change may be due before status and the metrics call it overdue.
-const OverdueAfter = time.Minute
+// overdueAfter is how long a change may be due before status and the metrics call it overdue.
+const overdueAfter = time.Minute
+
+// IsOverdue tells whether a change that fell due at one time should have been made by now. A zero time is never due.
+func IsOverdue(due, now time.Time) bool { return !due.IsZero() && now.Sub(due) > overdueAfter }
 
 // Decision is what a workload should be now, why, and when to look again.
 type Decision struct {
-	Replicas int32
-	State    State
-	// Autoscalers has one for each of the Input's, in the same order.
-	Autoscalers []Autoscaler
-	Change      Change
+	// Values has an autoscaler for each of the Input's, in the same order.
+	Values
+	Change Change
+	// Wait is what holds a change up, or nil.
+	Wait *Wait
+	// WritesNothing means that even the labels have to wait.
+	WritesNothing bool
 
 	// Managed is false if it is excluded, invalid, or has neither a schedule nor a live override.
 	Managed bool
 	// Needs is true if it keeps those in its offhours/after awake.
 	Needs bool
+	// Parked means that its owner left it at 0, and that waking does not raise it.
+	Parked bool
 	// Reason says why it is, or becomes, what it is: "stop at 20:00 Asia/Tokyo".
 	Reason string
 	// Outlook says what comes next: "wakes Mon 08:00". It can be empty.
 	Outlook string
-	// WaitsFor lists the workloads that a change waits for.
-	WaitsFor []Ref
 	// Due is since when, at the latest, this Decision has held.
 	Due time.Time
 	// Recheck is the next instant at which time alone can change it, or zero.
@@ -37,6 +42,18 @@ type Decision struct {
 
 	// Memory is for the next Input while this Decision is not written. After that, use Written.
 	Memory Memory
+	// written is what the Memory is to keep of the write.
+	written lastWrite
+}
+
+// Written returns the Memory for the next Input, once the Decision has been carried out.
+func (d Decision) Written() Memory {
+	memory := d.Memory
+	memory.last, memory.firedAt = d.written, time.Time{}
+	if d.Wait == nil {
+		memory.waits = nil
+	}
+	return memory
 }
 
 // Change is the sort of a Decision's step. Labels may need writing without one.
@@ -56,6 +73,9 @@ const (
 type Event struct {
 	Reason Reason
 	Note   string
+	// WaitingFor and WaitingUntil repeat the Why and the Until of a Wait, for the commands to read.
+	WaitingFor   string
+	WaitingUntil Stamp
 }
 
 // Reason is the reason of a Kubernetes Event.
@@ -83,24 +103,4 @@ func (r Reason) IsWarning() bool {
 	default:
 		return true
 	}
-}
-
-// Written returns the Memory for the next Input, once the Decision has been carried out.
-func (d Decision) Written() Memory {
-	memory := d.Memory
-	memory.state, memory.autoscalers = d.State, d.Autoscalers
-	if len(d.WaitsFor) == 0 {
-		memory.waitingSince = 0
-	}
-	return memory
-}
-
-// Applied returns the Input as it is once the Decision has been carried out and the pods have followed.
-func (in Input) Applied(d Decision) Input {
-	if in.Replicas != d.Replicas {
-		in.Writer = Writer{}
-	}
-	in.Replicas, in.State, in.Autoscalers, in.Memory = d.Replicas, d.State, d.Autoscalers, d.Written()
-	in.Pods, in.Ready = d.Replicas, d.Replicas > 0
-	return in
 }

@@ -1,6 +1,25 @@
 package decide
 
-import "time"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// mostWork bounds the forecast of one workload, as its steps times the entries of its schedule. It leaves room for the
+// five weeks that `savings` plays, even if a start or a stop comes each minute.
+const mostWork = 160_000
+
+// TooFarError is the error of a forecast that reaches too far for a workload's schedule.
+type TooFarError struct {
+	Ref       Ref
+	MostSteps int
+}
+
+func (e TooFarError) Error() string {
+	return fmt.Sprintf("the forecast of %s would pass the limit of %d starts and stops", e.Ref, e.MostSteps)
+}
 
 // Point is what holds for a workload from an instant on. A held or contested workload counts as awake.
 type Point struct {
@@ -9,64 +28,113 @@ type Point struct {
 	Replicas int32
 }
 
-// Forecast plays the workload forward from now with nobody interfering, and with no waiting for pods. It returns what
-// holds at from, which is not before now, and then each change before to.
-func Forecast(graph Graph, ref Ref, now, from, to time.Time) []Point {
-	play := stage{Graph: graph, inputs: map[Ref]Input{}}
-	if !play.cast(ref) {
-		return nil
+// needs tells whether the workload keeps those in its offhours/after awake.
+func (p Point) needs() bool { return !p.Asleep && p.Replicas > 0 }
+
+func (p Point) sameState(other Point) bool {
+	return p.Asleep == other.Asleep && p.Replicas == other.Replicas
+}
+
+// Forecast plays the workloads of a Graph forward over one stretch of time. Nobody interferes, and no change waits for
+// pods. Each workload that others depend on is played once, however many those are.
+type Forecast struct {
+	graph      Graph
+	begin, end time.Time
+	played     map[Ref][]Point
+}
+
+// NewForecast returns a Forecast that takes the Graph as it is at begin, and has each change before end.
+func NewForecast(graph Graph, begin, end time.Time) *Forecast {
+	return &Forecast{graph: graph, begin: begin, end: end, played: map[Ref][]Point{}}
+}
+
+// Timeline returns what holds at from, which is not before the Forecast's beginning, and then each change. It is empty
+// if there is no such workload.
+func (f *Forecast) Timeline(ctx context.Context, ref Ref, from time.Time) ([]Point, error) {
+	points, err := f.pointsOf(ctx, ref)
+	if err != nil || len(points) == 0 {
+		return nil, err
 	}
-	var timeline []Point
-	for at := now; !at.IsZero() && (at.Before(to) || !at.After(from)); {
-		next := play.step(at)
-		in := play.inputs[ref]
+	for len(points) > 1 && !points[1].At.After(from) {
+		points = points[1:]
+	}
+	points = slices.Clone(points)
+	points[0].At = from
+	return points, nil
+}
+
+func (f *Forecast) pointsOf(ctx context.Context, ref Ref) ([]Point, error) {
+	if points, ok := f.played[ref]; ok {
+		return points, nil
+	}
+	in, exists := f.graph.Lookup(ref)
+	if !exists {
+		return nil, nil
+	}
+	needs, err := f.needsOf(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	points, err := f.play(ctx, in, needs)
+	if err == nil && len(in.After) > 0 {
+		f.played[ref] = points
+	}
+	return points, err
+}
+
+// needChange is a dependent that begins (+1) or ceases (-1) to need a workload.
+type needChange struct {
+	at time.Time
+	by int
+}
+
+// needsOf returns how the need for a workload changes, in order of time.
+func (f *Forecast) needsOf(ctx context.Context, ref Ref) (changes []needChange, _ error) {
+	for _, dependent := range dependentsOutsideCycles(f.graph, ref) {
+		points, err := f.pointsOf(ctx, dependent)
+		if err != nil {
+			return nil, err
+		}
+		var before Point
+		for _, point := range points {
+			if point.needs() && !before.needs() {
+				changes = append(changes, needChange{point.At, +1})
+			} else if before.needs() && !point.needs() {
+				changes = append(changes, needChange{point.At, -1})
+			}
+			before = point
+		}
+	}
+	slices.SortFunc(changes, func(a, b needChange) int { return a.at.Compare(b.at) })
+	return changes, nil
+}
+
+// play carries out a Decision at each instant at which there can be one.
+func (f *Forecast) play(ctx context.Context, in Input, needs []needChange) (points []Point, _ error) {
+	dependentsInNeed := 0
+	at, mostSteps := f.begin, mostWork/max(in.Policy.Entries, 2)
+	for range mostSteps {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for ; len(needs) > 0 && !needs[0].at.After(at); needs = needs[1:] {
+			dependentsInNeed += needs[0].by
+		}
+		c := newCourse(in, neighbours{isNeeded: dependentsInNeed > 0}, at)
+		in = in.With(c.step.Values)
+		in.Memory = c.Memory
+		in.Memory.last.Values = c.step.Values
+
 		point := Point{At: at, Asleep: in.State.Phase == Asleep, Replicas: in.Replicas}
-		if !at.After(from) {
-			point.At = from
-			timeline = []Point{point}
-		} else if last := timeline[len(timeline)-1]; last.Asleep != point.Asleep || last.Replicas != point.Replicas {
-			timeline = append(timeline, point)
+		if len(points) == 0 || !points[len(points)-1].sameState(point) {
+			points = append(points, point)
 		}
-		at = next
-	}
-	return timeline
-}
-
-// stage is a Graph in which a workload, and those that can keep it awake, move on in time.
-type stage struct {
-	Graph
-	inputs map[Ref]Input
-}
-
-func (s stage) Lookup(ref Ref) (Input, bool) {
-	if in, ok := s.inputs[ref]; ok {
-		return in, true
-	}
-	return s.Graph.Lookup(ref)
-}
-
-func (s stage) cast(ref Ref) (exists bool) {
-	if _, done := s.inputs[ref]; done {
-		return true
-	}
-	in, exists := s.Graph.Lookup(ref)
-	if exists {
-		s.inputs[ref] = in
-		for _, dependent := range s.Dependents(ref) {
-			s.cast(dependent)
+		if at = c.timer(); len(needs) > 0 {
+			at = Earliest(at, needs[0].at)
+		}
+		if at.IsZero() || !at.Before(f.end) {
+			return points, nil
 		}
 	}
-	return exists
-}
-
-// step carries out every Decision at an instant, and returns the next instant at which there can be one.
-func (s stage) step(at time.Time) (next time.Time) {
-	v := newSurvey(s, at)
-	for _, in := range s.inputs {
-		next = Earliest(next, v.intent(in).Recheck)
-	}
-	for ref, in := range s.inputs {
-		s.inputs[ref] = in.Applied(v.intents[ref])
-	}
-	return next
+	return nil, TooFarError{in.Ref, mostSteps}
 }

@@ -19,20 +19,20 @@ func TestOrder(t *testing.T) {
 	appIsAfter := func(value string) action {
 		return func(h *stageHand) { setNotes(h.own[refOf("app")], notes{"after": value}) }
 	}
-	afterDB := func(steps ...step) []step {
-		return append([]step{
+	afterDB := func(rest ...moment) []moment {
+		return append([]moment{
 			{at: "Mon 12:00", do: all(createNamed("db", 1, nil), create(3, officeHoursWith(notes{"after": "deploy/db"}))), want: "3 awake"},
 			{at: "Mon 20:00", want: "0 asleep Slept"},
 			{at: "Tue 08:00", do: notReady, want: "0 asleep Waiting", says: "waiting for deployment/db to be ready; wakes by Tue 08:10"},
-		}, steps...)
+		}, rest...)
 	}
-	tell(t, map[string][]step{
+	tell(t, map[string][]moment{
 		"it wakes once the other is ready": afterDB(
-			step{at: "Tue 08:03", do: changeNamed("db", func(in *Input) { in.Ready = true }), want: "3 awake Woke"}),
+			moment{at: "Tue 08:03", do: changeNamed("db", func(in *Input) { in.Ready = true }), want: "3 awake Woke"}),
 		"it goes ahead at the timeout": afterDB(
-			step{at: "Tue 08:09:59", want: "0 asleep Waiting"},
-			step{at: "Tue 08:10", want: "3 awake OrderTimeout Woke"}),
-		"losing the schedule waits for nothing": afterDB(step{at: "Tue 08:01", do: annotate(notes{"exclude": "true"}), want: "3 awake Woke"}),
+			moment{at: "Tue 08:09:59", want: "0 asleep Waiting"},
+			moment{at: "Tue 08:10", want: "3 awake OrderTimeout Woke"}),
+		"losing the schedule waits for nothing": afterDB(moment{at: "Tue 08:01", do: annotate(notes{"exclude": "true"}), want: "3 awake Woke"}),
 		"it outlasts the pods of its dependent": {
 			{at: "Mon 12:00", do: all(annotateNamespace(officeHours), create(1, nil), createNamed("app", 2, notes{"after": "deploy/web"})), want: "1 awake"},
 			{at: "Mon 20:00", want: "1 awake Waiting", says: "waiting for deployment/app to lose its pods"},
@@ -80,7 +80,11 @@ func TestTimelines(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := mapped(Forecast(h, web, c.From, c.From, c.From.Add(length)), func(p Point) testcases.Point {
+			points, err := NewForecast(h, c.From, c.From.Add(length)).Timeline(t.Context(), web, c.From)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := mapped(points, func(p Point) testcases.Point {
 				return testcases.Point{At: p.At, State: map[bool]string{true: "asleep", false: "awake"}[p.Asleep], Replicas: p.Replicas}
 			})
 			if diff := cmp.Diff(c.Timeline, got); diff != "" {
@@ -95,7 +99,8 @@ func TestForecastFollowsDependentsAndHolds(t *testing.T) {
 	h.now = at("Mon 21:00")
 	all(annotateNamespace(officeHours), create(1, nil), createNamed("app", 2, notes{"after": "deploy/web", "awake-until": "Mon 23:30"}))(h)
 	want := []Point{{at("Mon 22:30"), false, 1}, {at("Mon 23:30"), true, 0}, {at("Tue 08:00"), false, 1}}
-	if diff := cmp.Diff(want, Forecast(h, web, h.now, at("Mon 22:30"), at("Tue 20:00"))); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	got, err := NewForecast(h, h.now, at("Tue 20:00")).Timeline(t.Context(), web, at("Mon 22:30"))
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
@@ -42,7 +43,11 @@ type stageHand struct {
 	namespace policy.Annotations
 	inputs    map[Ref]*Input
 	own       map[Ref]policy.Annotations
+	// timer is web's, as its last Decision set it.
+	timer time.Time
 }
+
+var resolver = policy.NewResolver(policy.Defaults{})
 
 func refOf(name string) Ref { return Ref{Kind: "deployment", Namespace: "dev", Name: name} }
 
@@ -57,7 +62,7 @@ func (h *stageHand) Lookup(ref Ref) (Input, bool) {
 		return Input{}, false
 	}
 	in := *h.inputs[ref]
-	in.Policy = policy.NewResolver(policy.Defaults{}).Resolve(
+	in.Policy = resolver.Resolve(
 		policy.Subject{KindNames: []string{"deployment"}, Annotations: h.own[ref]}, policy.Namespace{Name: "dev", Annotations: h.namespace})
 	in.After = mapped(in.Policy.After, func(target policy.Target) Ref { return refOf(target.Name) })
 	return in, true
@@ -69,16 +74,31 @@ func (h *stageHand) Dependents(ref Ref) (refs []Ref) {
 			refs = append(refs, other)
 		}
 	}
+	slices.SortFunc(refs, func(a, b Ref) int { return strings.Compare(a.Name, b.Name) })
 	return refs
+}
+
+func (h *stageHand) InCycle(a, b Ref) bool { return h.leadsTo(a, b, nil) && h.leadsTo(b, a, nil) }
+
+func (h *stageHand) leadsTo(from, to Ref, passed []Ref) bool {
+	if from == to || slices.Contains(passed, from) {
+		return from == to
+	}
+	in, _ := h.Lookup(from)
+	return slices.ContainsFunc(in.After, func(next Ref) bool { return h.leadsTo(next, to, append(passed, from)) })
 }
 
 // pass decides and writes, and then checks that a second pass would write nothing.
 func (h *stageHand) pass(t *testing.T, ref Ref) Decision {
 	t.Helper()
 	d, _ := Decide(h, ref, h.now)
-	*h.inputs[ref] = h.inputs[ref].Applied(d)
+	in := h.inputs[ref]
+	if h.timer, in.Memory = d.Recheck, d.Memory; !d.WritesNothing {
+		*in = in.With(d.Values)
+		in.Memory = d.Written()
+	}
 	again, _ := Decide(h, ref, h.now)
-	if again.Replicas != d.Replicas || again.State != d.State || !slices.Equal(again.Autoscalers, d.Autoscalers) || len(again.Events) > 0 {
+	if !again.Equal(d.Values) || len(again.Events) > 0 {
 		t.Errorf("a second pass goes on from\n%+v to\n%+v", d, again)
 	}
 	return d
@@ -101,8 +121,8 @@ func setNotes(into policy.Annotations, changes notes) {
 func createNamed(name string, replicas int32, with notes) action {
 	return func(h *stageHand) {
 		ref := refOf(name)
-		h.inputs[ref], h.own[ref] = &Input{Ref: ref, OrderTimeout: 10 * time.Minute}, policy.Annotations{}
-		h.inputs[ref].Workload = Workload{Replicas: replicas, Pods: replicas, Ready: true, Created: StampOf(h.now), Touched: StampOf(h.now)}
+		h.inputs[ref], h.own[ref] = &Input{Ref: ref, Kind: kinds.Deployments, OrderTimeout: 10 * time.Minute}, policy.Annotations{}
+		h.inputs[ref].Workload = Workload{Replicas: replicas, Pods: replicas, Ready: true, History: History{Created: StampOf(h.now), Touched: StampOf(h.now)}}
 		setNotes(h.own[ref], with)
 	}
 }
@@ -133,6 +153,9 @@ func autoscale(replicas int32) action {
 	return setBy(Writer{Manager: "kube-controller-manager", IsAutoscaler: true}, replicas)
 }
 
+// outage stops the controller. The story goes on with a restart.
+func outage(*stageHand) {}
+
 func restart(h *stageHand) {
 	for _, in := range h.inputs {
 		in.Memory = Memory{}
@@ -147,38 +170,73 @@ func all(actions ...action) action {
 	}
 }
 
-// step is a moment in a story: something happens, and the controller has one pass unless it is down.
-type step struct {
+// down is the want of a moment at which the controller is not running.
+const down = "down"
+
+// moment is a part of a story. The controller has a pass at it only if something happens, or if its own timer is due.
+type moment struct {
 	at string
 	do action
-	// want is "replicas phase", then each autoscaler's value, then the Events' reasons. "" means that the controller is down.
+	// want is "replicas phase", then each autoscaler's value, then the reasons of the Events.
 	want string
 	// says is part of an Event.
 	says string
 }
 
-func tell(t *testing.T, stories map[string][]step) {
+func tell(t *testing.T, stories map[string][]moment) {
 	t.Helper()
-	for name, steps := range stories {
+	for name, moments := range stories {
 		t.Run(name, func(t *testing.T) {
 			h := newStageHand()
-			for _, s := range steps {
-				if h.now = at(s.at); s.do != nil {
-					s.do(h)
-				}
-				if s.want == "" {
-					continue
-				}
-				d := h.pass(t, web)
-				if got := summary(d); got != s.want {
-					t.Fatalf("%s: got %q, want %q (%s; %v)", s.at, got, s.want, d.Reason, d.Events)
-				}
-				if said := fmt.Sprint(d.Announcement, d.Events, d.Standing); !strings.Contains(said, s.says) {
-					t.Errorf("%s: the Events lack %q: %s", s.at, s.says, said)
-				}
+			for _, m := range moments {
+				h.play(t, m)
 			}
 		})
 	}
+}
+
+func (h *stageHand) play(t *testing.T, m moment) {
+	t.Helper()
+	if m.want == "" {
+		t.Fatalf("%s: the moment has no want", m.at)
+	}
+	if m.want == down {
+		h.now, h.timer = at(m.at), time.Time{}
+		m.do(h)
+		return
+	}
+	d := h.runUntil(t, m)
+	if got := summary(d); got != m.want {
+		t.Fatalf("%s: got %q, want %q (%s; %v)", m.at, got, m.want, d.Reason, d.Events)
+	}
+	if said := fmt.Sprint(d.Announcement, d.Events, d.Standing); !strings.Contains(said, m.says) {
+		t.Errorf("%s: the Events lack %q: %s", m.at, m.says, said)
+	}
+}
+
+// runUntil moves the clock from timer to timer, and returns the Decision that is in force at the moment. It fails if a
+// change comes that the story does not tell, or if one is due for which no timer was set.
+func (h *stageHand) runUntil(t *testing.T, m moment) Decision {
+	t.Helper()
+	for !h.timer.IsZero() && h.timer.Before(at(m.at)) {
+		h.now = h.timer
+		if d := h.pass(t, web); d.Change != NoChange {
+			t.Fatalf("before %s, at %s: %s, which the story does not tell", m.at, h.now.Format("Mon 15:04:05"), summary(d))
+		}
+	}
+	h.now = at(m.at)
+	hasPass := m.do != nil || h.timer.Equal(h.now)
+	if m.do != nil {
+		m.do(h)
+	}
+	if hasPass {
+		return h.pass(t, web)
+	}
+	d, _ := Decide(h, web, h.now)
+	if in, _ := h.Lookup(web); !d.Equal(in.Values()) {
+		t.Fatalf("%s: %s is due, but the timer is at %v", m.at, summary(d), h.timer)
+	}
+	return d
 }
 
 func summary(d Decision) string {

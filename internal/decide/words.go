@@ -15,18 +15,17 @@ const dataLossWarning = "it is never lowered, as persistentVolumeClaimRetentionP
 	"set that to Retain, or set offhours/exclude"
 
 // tell makes the Event for a Decision: what, why, what comes next, and any advice.
-func (s *situation) tell(reason Reason, d Decision, advice string) []Event {
-	return []Event{{reason, s.what(d.Replicas) + ": " + joined(d.Reason, d.Outlook, advice)}}
+func (f *Facts) tell(reason Reason, d Decision, advice string) []Event {
+	return []Event{{Reason: reason, Note: f.what(d.Replicas) + ": " + joined(d.Reason, d.Outlook, advice)}}
 }
 
-func (s *situation) what(replicas int32) string {
-	switch changes := replicas != s.Replicas; {
-	case s.Switch && changes:
-		return [...]string{"Suspended", "Resumed"}[min(replicas, 1)]
-	case s.Switch:
-		return [...]string{"Stays suspended", "Stays active"}[min(replicas, 1)]
+func (f *Facts) what(replicas int32) string {
+	changes := replicas != f.Replicas
+	switch {
+	case f.Kind.Switch != nil:
+		return whatOfSwitch(f.Kind.Switch.Word(replicas), replicas > 0, changes)
 	case changes:
-		return fmt.Sprintf("%d → %d replicas", s.Replicas, replicas)
+		return fmt.Sprintf("%d → %d replicas", f.Replicas, replicas)
 	case replicas == 1:
 		return "Stays at 1 replica"
 	default:
@@ -34,150 +33,104 @@ func (s *situation) what(replicas int32) string {
 	}
 }
 
-// reason puts the wish in words.
-func (s *situation) reason() string {
-	switch s.wish.cause {
-	case unmanaged:
-		return s.unmanagedReason()
-	case needed:
-		return "needed by " + list(s.order.neededBy)
-	case overridden:
-		reason := fmt.Sprintf("%s %s %s", s.wish.override.Key.Name(), s.when(s.wish.override.Until), s.zone())
-		if s.wish.override.Source == policy.FromNamespace {
-			reason += " on its Namespace"
-		}
-		return reason
-	case awaitingStop:
-		return "it has no start, and is awake until its next stop"
-	case protected:
-		return "scaling it down would delete its volumes"
+func whatOfSwitch(word string, isOn, changes bool) string {
+	switch {
+	case !changes:
+		return "Stays " + word
+	case isOn:
+		return "Resumed"
 	default:
-		return s.scheduledReason()
+		return strings.ToUpper(word[:1]) + word[1:]
 	}
 }
 
-func (s *situation) unmanagedReason() string {
+// saying is for words of an Intent that need no working out.
+func saying(words string) func() string { return func() string { return words } }
+
+// command is the line that does something to this workload.
+func (f *Facts) command(verb string) string {
+	return fmt.Sprintf("kubectl offhours %s %s -n %s", verb, f.Ref, f.Ref.Namespace)
+}
+
+func (f *Facts) whyLeftAlone() string {
 	switch {
-	case s.Policy.Self:
+	case f.Policy.Self:
 		return "offhours never scales itself"
-	case s.Policy.Excluded:
+	case f.Policy.Excluded:
 		return "excluded by offhours/exclude"
-	case len(s.Policy.Faults) > 0:
-		return "invalid " + usertext.Plain(string(s.Policy.Faults[0].Key))
-	case len(s.Policy.Overrides) > 0:
+	case len(f.Policy.Faults) > 0:
+		return "invalid " + usertext.Plain(string(f.Policy.Faults[0].Key))
+	case len(f.Policy.Overrides) > 0:
 		return "its override has ended, and it has no schedule"
 	default:
 		return "it has no schedule"
 	}
 }
 
-func (s *situation) scheduledReason() string {
-	latest := s.window.Latest
+func (f *Facts) whyScheduled() string {
+	latest := f.window.Latest
 	if latest.IsZero() {
 		return "its schedule has not fired yet"
 	}
 	layout := "15:04"
-	if !sameDay(latest.At, s.now.In(latest.At.Location())) {
-		layout = s.layout(latest.At)
+	if !sameDay(latest.At, f.now.In(latest.At.Location())) {
+		layout = f.layout(latest.At)
 	}
 	reason := fmt.Sprintf("%s at %s %s", verb(latest), latest.At.Format(layout), latest.At.Location())
-	for _, o := range s.Policy.Overrides {
-		if o.Until.After(latest.At) && !o.Until.After(s.now) && (o.Key == policy.AsleepUntil) == latest.Start {
+	for _, o := range f.Policy.Overrides {
+		endedSinceFiring := o.Until.After(latest.At) && !o.Until.After(f.now)
+		opposedFiring := (o.Key == policy.AsleepUntil) == latest.Start
+		if endedSinceFiring && opposedFiring {
 			return fmt.Sprintf("%s, and %s has ended", reason, o.Key.Name())
 		}
 	}
 	return reason
 }
 
-// outlook says when the wish turns.
-func (s *situation) outlook() string {
-	turn := s.nextTurn()
-	switch {
-	case s.wish.cause == needed:
-		return "stays awake while that runs"
-	case s.wish.asleep && s.staysParked():
-		return "no start will wake it, as " + s.parkedNote()
-	case s.wish.asleep && turn.IsZero():
-		return fmt.Sprintf("no start is coming; to wake it: kubectl offhours wake %s -n %s", s.Ref, s.Ref.Namespace)
-	case turn.IsZero():
-		return ""
-	case s.wish.asleep:
-		return "wakes " + s.when(turn)
-	default:
-		return "sleeps " + s.when(turn)
-	}
-}
-
-// nextTurn is when asleep next becomes awake, or the reverse; zero if never.
-func (s *situation) nextTurn() time.Time {
-	at, window := s.now, s.window
-	for range 2*len(s.Policy.Overrides) + 1 {
-		if override, ok := s.Policy.LiveOverride(at); ok {
-			at = override.Until
-		} else if s.wish.asleep {
-			return window.NextStart.At
-		} else if !s.LosesData {
-			return window.NextStop.At
-		}
-		if s.Policy.Schedule != nil {
-			window = s.Policy.Schedule.Around(at)
-		}
-		if s.wishAt(at, window).asleep != s.wish.asleep {
-			return at
-		}
-	}
-	return time.Time{}
-}
-
-func (s *situation) announcement() Event {
-	next := s.window.Next
-	if next.IsZero() {
-		return Event{ReasonScheduled, "The schedule has no firing ahead"}
-	}
-	return Event{ReasonScheduled, fmt.Sprintf("Next %s %s %s", verb(next), next.At.Format(s.layout(next.At)), s.zoneName(next.At.Location()))}
-}
-
-func (s *situation) warnings() []Event {
-	var events []Event
-	if faults := s.Policy.Faults; len(faults) > 0 {
-		events = append(events, Event{ReasonInvalidSchedule, "Left awake: " + strings.Join(mapped(faults, policy.Fault.Error), " | ")})
-	}
-	if s.Policy.Self && len(s.Policy.Settings) > 0 && s.Policy.SourceOf(policy.Exclude) == "" {
-		events = append(events, Event{ReasonSkipped, "Left awake: offhours never scales itself, as nothing would wake it"})
-	}
-	if s.wish.cause == protected {
-		events = append(events, Event{ReasonSkipped, "Left awake: " + dataLossWarning})
-	}
-	if missing := s.order.missing; len(missing) > 0 {
-		events = append(events, Event{ReasonSkipped, fmt.Sprintf(
-			"offhours/after names %s, which is missing or of a kind that offhours does not watch; not waiting for it", list(missing))})
-	}
-	if cyclic := s.order.cyclic; len(cyclic) > 0 {
-		events = append(events, Event{ReasonSkipped, fmt.Sprintf(
-			"offhours/after has a cycle through %s; not waiting for it; remove one of the links", list(cyclic))})
-	}
-	return events
-}
-
-func (s *situation) parkedNote() string {
-	if s.Switch {
-		return "its owner suspended it"
+func (f *Facts) whyParked() string {
+	if f.Kind.Switch != nil {
+		return "its owner " + f.Kind.Switch.OffWord + " it"
 	}
 	return "someone parked it at 0; scale it by hand, or give it its own offhours/start-replicas"
 }
 
-func (s *situation) contestFix(by Writer) string {
-	if !by.OnObject {
-		return fmt.Sprintf("to keep it up for a while: kubectl offhours wake %s -n %s; if a tool sets the count, have it ignore spec.replicas", s.Ref, s.Ref.Namespace)
+// outlook says what comes next.
+func (c course) outlook() string {
+	if c.intent.outlook != nil {
+		return c.intent.outlook()
 	}
-	field := "spec.replicas"
-	if s.Switch {
-		field = "spec.suspend"
-	} else if s.Replicas <= max(s.last(), s.floor()) {
-		field = "the autoscaler's minimum or pause"
+	turn := c.nextTurn(c.intent)
+	switch {
+	case c.intent.Phase == Awake && turn.IsZero():
+		return ""
+	case c.intent.Phase == Awake:
+		return "sleeps " + c.when(turn)
+	case c.step.parked:
+		return "no start will wake it, as " + c.whyParked()
+	case turn.IsZero():
+		return "no start is coming; to wake it: " + c.command("wake")
+	default:
+		return "wakes " + c.when(turn)
 	}
-	return "remove " + field + " from its manifest, or have the tool ignore it " +
-		"(Argo CD: ignoreDifferences with RespectIgnoreDifferences=true; Flux: an ignore rule)"
+}
+
+func (f *Facts) waitOutlook(change Change, until time.Time) string {
+	if change == Sleep || change == Wake {
+		return fmt.Sprintf("%ss by %s", change, f.when(until))
+	}
+	return "tries again " + f.when(until)
+}
+
+// announcement tells of a new or changed schedule.
+func (f *Facts) announcement() []Event {
+	if !f.hasNewSchedule || f.Policy.Schedule == nil {
+		return nil
+	}
+	note := "The schedule has no firing ahead"
+	if next := f.window.Next; !next.IsZero() {
+		note = fmt.Sprintf("Next %s %s %s", verb(next), next.At.Format(f.layout(next.At)), f.zoneName(next.At.Location()))
+	}
+	return []Event{{Reason: ReasonScheduled, Note: note}}
 }
 
 func (w Writer) name() string {
@@ -191,32 +144,33 @@ func (w Writer) name() string {
 	}
 }
 
-// zone is the one that people think in: that of the latest firing, as an entry may have its own.
-func (s *situation) zone() *time.Location {
-	if s.window.Latest.IsZero() {
-		return s.Policy.Zone
+// zone is the one in which times are told. It is that of the latest firing, because an entry may have its own.
+func (f *Facts) zone() *time.Location {
+	if f.window.Latest.IsZero() {
+		return f.Policy.Zone
 	}
-	return s.window.Latest.At.Location()
+	return f.window.Latest.At.Location()
 }
 
-func (s *situation) when(t time.Time) string { return t.In(s.zone()).Format(s.layout(t)) }
+func (f *Facts) when(t time.Time) string { return t.In(f.zone()).Format(f.layout(t)) }
 
-func (s *situation) whenAndWhere(t time.Time) string { return s.when(t) + " " + s.zoneName(s.zone()) }
+func (f *Facts) whenAndWhere(t time.Time) string { return f.when(t) + " " + f.zoneName(f.zone()) }
 
-func (s *situation) zoneName(zone *time.Location) string {
-	if zone == time.UTC && s.Policy.Schedule != nil && s.Policy.SourceOf(policy.Timezone) == "" {
+func (f *Facts) zoneName(zone *time.Location) string {
+	lacksTimezone := f.Policy.Schedule != nil && f.Policy.SourceOf(policy.Timezone) == ""
+	if lacksTimezone && zone == time.UTC {
 		return "UTC (the zone is UTC by default; set offhours/timezone for another)"
 	}
 	return zone.String()
 }
 
-// layout says no more than it takes to be unambiguous.
-func (s *situation) layout(t time.Time) string {
+// layout has seconds only where there are any, and a date only where the weekday would be ambiguous.
+func (f *Facts) layout(t time.Time) string {
 	layout := "15:04"
 	if t.Second() != 0 {
 		layout = "15:04:05"
 	}
-	if t.Sub(s.now).Abs() >= 6*24*time.Hour {
+	if t.Sub(f.now).Abs() >= 6*24*time.Hour {
 		return "Mon 2006-01-02 " + layout
 	}
 	return "Mon " + layout
@@ -224,8 +178,8 @@ func (s *situation) layout(t time.Time) string {
 
 func sameDay(a, b time.Time) bool { return a.Year() == b.Year() && a.YearDay() == b.YearDay() }
 
-func verb(f schedule.Firing) string {
-	if f.Start {
+func verb(firing schedule.Firing) string {
+	if firing.Start {
 		return "start"
 	}
 	return "stop"
@@ -233,13 +187,4 @@ func verb(f schedule.Firing) string {
 
 func joined(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
-}
-
-func list(refs []Ref) string {
-	const most = 3
-	names := strings.Join(mapped(refs[:min(len(refs), most)], Ref.String), ", ")
-	if len(refs) > most {
-		return fmt.Sprintf("%s and %d more", names, len(refs)-most)
-	}
-	return names
 }

@@ -13,12 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
-	"github.com/kube-offhours/offhours/internal/workload"
 )
-
-var knownKinds = append([]*workload.Kind{workload.Namespaces, workload.HPAs, workload.ScaledObjects}, workload.BuiltInWorkloads...)
 
 // A document is one Kubernetes object in a file.
 type document struct {
@@ -48,17 +46,18 @@ func (d *document) reportFault(fault policy.Fault) {
 }
 
 // kind returns nil for an object that is nothing to offhours. Without a cluster, a custom kind is known by its shape.
-func (d *document) kind() *workload.Kind {
-	for _, kind := range knownKinds {
+func (d *document) kind() *kinds.Kind {
+	for _, kind := range kinds.Catalogue {
 		if kind.GVK.GroupKind() == d.gvk.GroupKind() {
 			return kind
 		}
 	}
-	if !d.isCustom() || at(d.root, "spec", "replicas") == nil && at(d.root, "spec", "template", "spec", "containers") == nil {
+	looksLikeWorkload := at(d.root, "spec", "replicas") != nil || at(d.root, "spec", "template", "spec", "containers") != nil
+	if !d.isCustom() || !looksLikeWorkload {
 		return nil
 	}
 	plural, _ := meta.UnsafeGuessKindToResource(d.gvk)
-	return workload.Custom(workload.Definition{GVK: d.gvk, Resource: plural.Resource})
+	return kinds.Discovered{GVK: d.gvk, Resource: plural.Resource}.Kind()
 }
 
 func (d *document) isCustom() bool { return !scheme.Scheme.IsGroupRegistered(d.gvk.Group) }

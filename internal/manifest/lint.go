@@ -7,14 +7,12 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
-	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 var (
-	// lookalikes are the kinds that people annotate in vain. Others mostly get the annotations from a chart's common ones.
-	lookalikes = []string{"DaemonSet", "Job", "Pod", "ReplicaSet", "HorizontalPodAutoscaler", "ScaledObject"}
 	// wrongPlaces is where our annotations are put by mistake.
 	wrongPlaces = []string{
 		"annotations", "metadata", "metadata.labels", "metadata.annotation", "spec.annotations", "spec.template.metadata.annotations",
@@ -61,17 +59,18 @@ func (d *document) lint() {
 		d.lintIdentity()
 	}
 	kind, source := d.kind(), policy.FromWorkload
+	isWorkload := kind != nil && kind.Role == kinds.Workload
 	switch {
 	case d.gvk.Kind == "":
 		return
-	case slices.Contains(lookalikes, d.gvk.Kind) && (kind == nil || kind.Role == workload.Scaling):
+	case isAnnotatedInVain(d.gvk.Kind) && !isWorkload:
 		if len(d.keys) > 0 {
 			d.report(Warning, nil, "offhours ignores annotations on a %s; put them on a Deployment, StatefulSet, CronJob or Namespace", d.gvk.Kind)
 		}
 		return
 	case kind == nil && !d.isCustom():
 		return
-	case kind == workload.Namespaces:
+	case kind == kinds.Namespaces:
 		source = policy.FromNamespace
 	}
 	for _, fault := range policy.Check(d.annotations, source, "") {
@@ -86,6 +85,12 @@ func (d *document) lint() {
 	}
 }
 
+// isAnnotatedInVain is for kinds that people take for workloads. Others mostly have our annotations only because a chart
+// puts its common ones on everything. A ReplicaSet can be an extra kind, but mostly has them as a copy of its Deployment's.
+func isAnnotatedInVain(kind string) bool {
+	return kinds.Named(kinds.Unscalable, kind) != nil || kind == "ReplicaSet"
+}
+
 // lintIdentity keeps a slip in the kind or the name from taking an annotated object out of a plan in silence.
 func (d *document) lintIdentity() {
 	if d.gvk.Kind == "" || d.gvk.Version == "" {
@@ -93,7 +98,7 @@ func (d *document) lintIdentity() {
 		return
 	}
 	isCRD := d.isCustom() && strings.Contains(d.gvk.Group, ".")
-	for _, known := range append([]*workload.Kind{workload.Namespaces}, workload.BuiltInWorkloads...) {
+	for _, known := range append([]*kinds.Kind{kinds.Namespaces}, kinds.BuiltInWorkloads...) {
 		if _, edits := usertext.Nearest(usertext.Clean(d.gvk.Kind), []string{known.GVK.Kind}); edits <= 2 && d.gvk != known.GVK && !isCRD {
 			d.report(Error, nil, "there is no kind %s in %s; write apiVersion: %s and kind: %s", usertext.Quote(d.gvk.Kind),
 				usertext.Quote(textAt(d.root, "apiVersion")), known.GVK.GroupVersion(), known.GVK.Kind)

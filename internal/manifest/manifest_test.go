@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -27,7 +26,7 @@ func read(t *testing.T, text string) *Set {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, err := Read(files, "default", time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC))
+	set, err := Read(files, "default")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -36,7 +35,7 @@ type Set struct {
 }
 
 // Read parses and checks files. An object that names no namespace is put in the given one.
-func Read(files []File, namespace string, now time.Time) (*Set, error) {
+func Read(files []File, namespace string) (*Set, error) {
 	s := &Set{Labels: map[decide.Ref]labels.Set{}, origins: map[decide.Ref]*document{}}
 	for _, file := range files {
 		for _, p := range passages(file.Text) {
@@ -45,12 +44,12 @@ func Read(files []File, namespace string, now time.Time) (*Set, error) {
 			}
 		}
 	}
-	s.Fleet = workload.NewFleet(s.readSettings().Rules)
+	s.Fleet = workload.NewFleet(s.readSettings().Config)
 	for _, d := range s.documents {
 		s.put(d, namespace)
 	}
 	for _, ref := range s.Fleet.Workloads() {
-		s.lintTogether(ref, now)
+		s.lintTogether(ref)
 	}
 	for _, d := range s.documents {
 		slices.SortStableFunc(d.findings, func(a, b Finding) int { return a.Line - b.Line })
@@ -144,28 +143,24 @@ func (s *Set) put(d *document, namespace string) {
 	if kind == nil {
 		return
 	}
-	object := cluster.Blank(kind, decide.Ref{})
+	object := workload.Blank(kind, decide.Ref{})
 	if !d.decode(object) {
 		return
 	}
-	if kind == workload.Namespaces {
+	if kind == kinds.Namespaces {
 		object.SetNamespace("")
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{corev1.LabelMetadataName: object.GetName()})) // as the API server does
 	} else if object.GetNamespace() == "" {
 		object.SetNamespace(namespace)
 	}
 	object.SetResourceVersion("") // so that the last one in the input counts
-	o, err := kind.Read(object)
-	if err != nil {
-		d.report(Error, nil, "%v", err)
-		return
-	}
+	o := workload.Read(kind, object)
 	s.Fleet.Put(o)
 	s.origins[o.Ref], s.Labels[o.Ref] = d, object.GetLabels()
 }
 
 // lintTogether finds what only inheritance, or a workload's neighbours, make wrong.
-func (s *Set) lintTogether(ref decide.Ref, now time.Time) {
+func (s *Set) lintTogether(ref decide.Ref) {
 	in, ok := s.Fleet.Lookup(ref)
 	if !ok {
 		return
@@ -177,13 +172,7 @@ func (s *Set) lintTogether(ref decide.Ref, now time.Time) {
 			s.origins[ref].reportFault(fault)
 		}
 	}
-	if in.Policy.Schedule != nil {
-		now = cmp.Or(in.Policy.Schedule.Around(now).NextStop.At, now) // what keeps it from sleeping shows only at night
-	}
-	d, _ := decide.Decide(s.Fleet, ref, now)
-	for _, event := range d.Standing {
-		if event.Reason == decide.ReasonSkipped {
-			s.origins[ref].report(Warning, nil, "%s", event.Note)
-		}
+	for _, warning := range decide.Lint(s.Fleet, in) {
+		s.origins[ref].report(Warning, nil, "%s", warning.Note)
 	}
 }

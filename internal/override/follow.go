@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/overview"
 )
@@ -19,8 +21,8 @@ const (
 // Review is how far a Request has come.
 type Review struct {
 	*overview.Snapshot
-	// Statuses has the Targets and, for a wake, what they need by offhours/after.
-	Statuses []overview.Status
+	// Rows has the Targets and, for a wake, what they need by offhours/after.
+	Rows     []overview.Row
 	Warnings []string
 }
 
@@ -29,9 +31,11 @@ func (r *Result) Settle(ctx context.Context) (Review, error) {
 	clock := r.scope.Clock
 	for began := clock.Now(); ; <-clock.After(settleStep) {
 		review, err := r.Review(ctx)
-		if err != nil || !slices.ContainsFunc(review.Statuses, overview.Status.Pending) ||
-			review.Controller.Activity == overview.Stopped || clock.Since(began) >= settleTime {
+		if err != nil || !slices.ContainsFunc(review.Rows, overview.Row.IsPending) {
 			return review, err
+		}
+		if review.Controller.Activity == overview.Stopped || clock.Since(began) >= settleTime {
+			return review, nil
 		}
 	}
 }
@@ -42,36 +46,45 @@ func (r *Result) Review(ctx context.Context) (Review, error) {
 	if err != nil {
 		return Review{}, err
 	}
-	review := Review{Snapshot: s, Statuses: s.Statuses(r.withNeeds(s))}
+	rows, err := s.Rows(ctx, r.withNeeds(s))
+	if err != nil {
+		return Review{}, err
+	}
+	unreached, err := s.Rows(ctx, r.Unreached)
+	return Review{Snapshot: s, Rows: rows, Warnings: r.warnings(s.Controller, rows, unreached)}, err
+}
+
+func (r *Result) warnings(controller overview.Controller, rows, unreached []overview.Row) []string {
 	var warnings overview.Grouped
-	for _, status := range review.Statuses {
-		for _, warning := range status.Warnings {
-			warnings.Add(status.Ref.String(), warning)
+	for _, row := range rows {
+		for _, warning := range row.Warnings {
+			warnings.Add(row.Ref.String(), warning)
 		}
-		if obstacle := r.Obstacle(status); obstacle != "" && obstacle != status.Ignored {
-			warnings.Add(status.Ref.String(), obstacle)
-		} else if status.Pending() && !status.Overdue {
-			warnings.Add(status.Ref.String(), "nothing has changed yet; "+s.Controller.Suspicion())
-		}
-	}
-	for _, status := range s.Statuses(r.Unreached) {
-		if !status.Input.Policy.Excluded && (status.State == overview.Asleep) == (r.Action == Wake) {
-			warnings.Add(status.Ref.String(), fmt.Sprintf("a Namespace's override does not reach it (see offhours/kinds); %s it by name", r.Action))
+		if obstacle := r.Obstacle(row); obstacle != "" && obstacle != row.Ignored {
+			warnings.Add(row.Ref.String(), obstacle)
+		} else if row.IsPending() && !row.Overdue {
+			warnings.Add(row.Ref.String(), "nothing has changed yet; "+controller.Suspicion())
 		}
 	}
-	if r.All && r.Action != Resume && len(r.Targets) == 0 {
+	for _, row := range unreached {
+		if isInOtherState := (row.State == overview.Asleep) == (r.Action == Wake); isInOtherState && !row.Excluded {
+			warnings.Add(row.Ref.String(), fmt.Sprintf("a Namespace's override does not reach it (see offhours/kinds); %s it by name", r.Action))
+		}
+	}
+	if isOnNamespace := r.All && r.Action != Resume; isOnNamespace && len(r.Targets) == 0 {
 		warnings.Add("namespace/"+r.scope.Namespace, "its override reaches no workload")
 	}
-	review.Warnings = warnings.Lines()
-	return review, nil
+	return warnings.Lines()
 }
 
 func (r *Result) withNeeds(s *overview.Snapshot) []decide.Ref {
 	refs := slices.Clone(r.Targets)
+	listed := sets.New(refs...)
 	for i := 0; r.Action == Wake && i < len(refs); i++ {
 		in, _ := s.Fleet.Lookup(refs[i])
 		for _, needed := range in.After {
-			if !slices.Contains(refs, needed) {
+			if !listed.Has(needed) {
+				listed.Insert(needed)
 				refs = append(refs, needed)
 			}
 		}
@@ -80,36 +93,15 @@ func (r *Result) withNeeds(s *overview.Snapshot) []decide.Ref {
 }
 
 // Obstacle says why the Request cannot have its effect on a workload, or is empty.
-func (r Request) Obstacle(status overview.Status) string {
-	switch goal := status.Timeline[0]; {
-	case status.Ignored != "" && status.Decision.Change != decide.NoChange:
-		return status.Ignored
-	case r.Action == Sleep && goal.State != overview.Asleep:
-		return "it stays awake: " + status.Reason
-	case r.Action != Wake || goal.Replicas > 0 || status.Input.HasAutoscaler(decide.KEDA):
-		return ""
-	case status.Input.Switch:
-		return "it stays suspended, as its owner left it"
-	default:
-		return "it stays at 0, where someone parked it; scale it by hand, or give it offhours/start-replicas"
-	}
-}
-
-// Progress says how far a workload is on its way, and whether it has arrived.
-func Progress(status overview.Status) (words string, done bool) {
-	in := status.Input
+func (r Request) Obstacle(row overview.Row) string {
 	switch {
-	case status.Pending():
-		return "waiting for the controller", false
-	case len(status.WaitsFor) > 0:
-		return "waiting for " + overview.Some(status.WaitsFor), false
-	case status.State == overview.Asleep && !in.Switch && in.Pods > in.Replicas:
-		return "stopping its pods", false
-	case status.State == overview.Asleep || in.Replicas == 0:
-		return string(status.State), true
-	case !in.Ready:
-		return "starting its pods", false
+	case row.Ignored != "" && row.HasChangeDue:
+		return row.Ignored
+	case r.Action == Sleep && row.Timeline[0].State != overview.Asleep:
+		return "it stays awake: " + row.Reason
+	case r.Action == Wake:
+		return row.StaysDown
 	default:
-		return "ready", true
+		return ""
 	}
 }

@@ -104,7 +104,19 @@ func inheritsOverrides(s *overview.Snapshot, o *workload.Object) bool {
 	if kinds, ok := s.Fleet.Get(workload.NamespaceRef(o.Ref.Namespace)).Annotations[policy.Kinds]; ok {
 		annotations[policy.Kinds] = kinds
 	}
-	resolved := policy.NewResolver(s.Controller.Rules.Defaults).Resolve(
+	resolved := policy.NewResolver(s.Controller.Config.Defaults).Resolve(
 		policy.Subject{KindNames: o.Kind.Names, Owned: o.Owned, Self: o.Self}, policy.Namespace{Name: o.Ref.Namespace, Annotations: annotations})
 	return slices.Contains(resolved.Settings, probe)
+}
+
+// Outcome is such as "awake until Mon 08:00 CET, in 2h", on the clock of now. It is empty for an override that is removed.
+func (e Edit) Outcome(action Action, now time.Time) string {
+	if e.Until.IsZero() {
+		return ""
+	}
+	state := overview.Awake
+	if action == Sleep {
+		state = overview.Asleep
+	}
+	return fmt.Sprintf("%s until %s", state, overview.When(e.Until, now))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/settings"
@@ -39,9 +40,9 @@ func TestWhenAnOverrideEnds(t *testing.T) {
 		"sleep without a schedule":     {Sleep, all{nil}, decide.Awake, "deployment/0 has no start to sleep until (it has no schedule); say for how long"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := &overview.Snapshot{Fleet: workload.NewFleet(settings.None().Rules), Now: friday}
+			s := &overview.Snapshot{Fleet: workload.NewFleet(settings.None().Config), Now: friday}
 			for i, annotations := range c.workloads {
-				o := &workload.Object{Kind: workload.Deployments, Ref: decide.Ref{Kind: "deployment", Name: fmt.Sprint(i)}, Annotations: annotations}
+				o := &workload.Object{Kind: kinds.Deployments, Ref: decide.Ref{Kind: "deployment", Name: fmt.Sprint(i)}, Annotations: annotations}
 				o.State.Phase = c.phase
 				s.Fleet.Put(o)
 			}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/leader"
 	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -46,8 +47,10 @@ func FindController(ctx context.Context, scope Scope) Controller {
 	for i, namespace := range scope.ControllerNamespaces {
 		installed, err := settings.Installed(ctx, scope.API, namespace)
 		candidate := Controller{Settings: installed, Namespace: namespace}
+		isFirstFound := i == 0 || found.Unknown != ""
+		isBetter := candidate.watches(scope.Namespace) && !found.watches(scope.Namespace)
 		switch {
-		case err == nil && (i == 0 || found.Unknown != "" || !found.watches(scope.Namespace) && candidate.watches(scope.Namespace)):
+		case err == nil && (isFirstFound || isBetter):
 			found = candidate
 		case i > 0:
 		case apierrors.IsNotFound(err):
@@ -78,6 +81,10 @@ func (c Controller) watches(namespace string) bool {
 	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, namespace)
 }
 
+func (c Controller) lacksExtraKind(kind *kinds.Kind) bool {
+	return c.Unknown == "" && !slices.Contains(c.ExtraKinds, kind.GroupResource())
+}
+
 // Ignores says why the controller will not change a workload, or is empty.
 func (c Controller) Ignores(o *workload.Object) string {
 	switch {
@@ -85,7 +92,7 @@ func (c Controller) Ignores(o *workload.Object) string {
 		return "the controller is in a dry run, and changes nothing"
 	case !c.watches(o.Ref.Namespace):
 		return "the controller's --namespaces leave out " + o.Ref.Namespace
-	case o.Kind.IsCustom && c.Unknown == "" && !slices.Contains(c.ExtraKinds, o.Kind.GroupResource()):
+	case o.Kind.Source == kinds.Extra && c.lacksExtraKind(o.Kind):
 		return "the controller's --extra-kinds leave out " + o.Kind.GroupResource().String()
 	default:
 		return ""
@@ -96,7 +103,7 @@ func (c Controller) Ignores(o *workload.Object) string {
 func (c Controller) Suspicion() string {
 	switch c.Activity {
 	case Running:
-		return "the controller is running, so look for ScaleFailed in `kubectl events`"
+		return "the controller is running, so look for ScaleFailed or Waiting in `kubectl events`"
 	case Stopped:
 		return "no controller is running; see `kubectl get pods -n " + c.Namespace + "`"
 	default:

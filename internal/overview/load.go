@@ -10,10 +10,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -33,82 +36,98 @@ type Scope struct {
 	ControllerNamespaces []string
 }
 
-// Load reads the whole namespace, however few workloads are asked for, as offhours/after and autoscalers link objects.
-// A kind that the caller may not list costs a note.
+// Load reads all that a Decision rests on. A kind that the caller may not list costs a note.
 func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 	controller := FindController(ctx, scope)
-	s := &Snapshot{Fleet: workload.NewFleet(controller.Rules), Controller: controller}
+	s := &Snapshot{Fleet: workload.NewFleet(controller.Config), Controller: controller}
 	if controller.Unknown != "" {
 		s.note("the controller's defaults are unknown, as %s; if it is installed elsewhere, pass --controller-namespace", controller.Unknown)
 	}
-	lists := scope.List(ctx, scope.kinds(ctx, s))
-	var denied []string
-	for _, list := range lists {
-		switch {
-		case apierrors.IsForbidden(list.Err):
-			denied = append(denied, list.Kind.GroupResource().String())
-		case list.Err != nil:
-			return nil, list.Err
-		default:
-			s.Fleet.Replace(list.Kind, scope.Namespace, list.Objects)
-		}
+	found, problems := scope.API.FindKinds(ctx, controller.ExtraKinds)
+	for _, problem := range problems {
+		s.note("left out %v", problem)
 	}
-	if !slices.ContainsFunc(lists, func(list List) bool { return list.Err == nil && list.Kind.Role == workload.Scaled }) {
-		return nil, lists[0].Err
-	} else if len(denied) > 0 {
-		s.note("left out what you may not list: %s", strings.Join(denied, ", "))
+	lists := scope.Fill(ctx, s.Fleet, scope.withNamedKinds(ctx, found))
+	if err := s.noteUnlisted(lists); err != nil {
+		return nil, err
 	}
 	if err := scope.loadNamespaces(ctx, s); err != nil {
 		return nil, err
 	}
 	s.Now = scope.Clock.Now().Truncate(time.Second)
+	s.reportedWaits = sync.OnceValue(func() map[types.UID]decide.Wait {
+		waits, _ := scope.API.ReportedWaits(ctx, scope.Namespace) // Without them, the warning sends the reader to the Events.
+		return waits
+	})
 
 	var err error
 	s.Workloads, err = scope.Select(ctx, s.Fleet, lists)
 	return s, err
 }
 
-// kinds returns the controller's, and any other scalable one that is asked for by name.
-func (scope Scope) kinds(ctx context.Context, s *Snapshot) []*workload.Kind {
-	kinds := append(slices.Clone(workload.BuiltInWorkloads), workload.HPAs)
-	keda := workload.ScaledObjects.GroupResource()
-	for _, resource := range append(slices.Clone(s.Controller.ExtraKinds), keda) {
-		if kind, err := scope.API.FindKind(ctx, resource); err == nil {
-			kinds = append(kinds, kind)
-		} else if resource != keda || !errors.Is(err, cluster.ErrNotServed) {
-			s.note("left out %s: %v", resource, err)
+// noteUnlisted fails for any error but a missing right, and if no kind of workload could be listed.
+func (s *Snapshot) noteUnlisted(lists []List) error {
+	var denied []string
+	for _, list := range lists {
+		if apierrors.IsForbidden(list.Err) {
+			denied = append(denied, list.Kind.GroupResource().String())
+		} else if list.Err != nil {
+			return list.Err
 		}
 	}
+	if !slices.ContainsFunc(lists, func(list List) bool { return list.Err == nil && list.Kind.Role == kinds.Workload }) {
+		return lists[0].Err
+	}
+	if len(denied) > 0 {
+		s.note("left out what you may not list: %s", strings.Join(denied, ", "))
+	}
+	return nil
+}
+
+// withNamedKinds adds any other scalable kind that is asked for by name.
+func (scope Scope) withNamedKinds(ctx context.Context, known []*kinds.Kind) []*kinds.Kind {
 	for _, name := range scope.Names {
-		if name.Kind != "" && workload.Named(kinds, name.Kind) == nil {
-			others, _ := scope.API.OtherScalableKinds(ctx) // one that is not found is reported by its name
-			if kind := workload.Named(others, name.Kind); kind != nil {
-				kinds = append(kinds, kind)
+		if name.Kind != "" && kinds.Named(known, name.Kind) == nil {
+			others, _ := scope.API.OtherScalableKinds(ctx) // A kind that is not found is later reported by its name.
+			if kind := kinds.Named(others, name.Kind); kind != nil {
+				known = append(known, kind)
 			}
 		}
 	}
-	return kinds
+	return known
+}
+
+// Fill puts into a Fleet what it can list of these kinds. It reads the whole namespace, however few workloads are asked
+// for, because offhours/after and autoscalers link objects.
+func (scope Scope) Fill(ctx context.Context, fleet *workload.Fleet, wanted []*kinds.Kind) []List {
+	lists := scope.List(ctx, wanted)
+	for _, list := range lists {
+		if list.Err == nil {
+			fleet.Replace(list.Kind, scope.Namespace, list.Objects)
+		}
+	}
+	return lists
 }
 
 // List is the objects of one kind, or the reason why they cannot be had.
 type List struct {
-	Kind    *workload.Kind
+	Kind    *kinds.Kind
 	Objects []*workload.Object
 	Err     error
 }
 
 // List reads several kinds at once.
-func (scope Scope) List(ctx context.Context, kinds []*workload.Kind) []List {
-	lists := make([]List, len(kinds))
+func (scope Scope) List(ctx context.Context, wanted []*kinds.Kind) []List {
+	lists := make([]List, len(wanted))
 	var group sync.WaitGroup
-	for i, kind := range kinds {
+	for i, kind := range wanted {
 		group.Go(func() { lists[i] = scope.list(ctx, kind, "") })
 	}
 	group.Wait()
 	return lists
 }
 
-func (scope Scope) list(ctx context.Context, kind *workload.Kind, selector string) List {
+func (scope Scope) list(ctx context.Context, kind *kinds.Kind, selector string) List {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	objects, err := scope.API.All(ctx, kind, scope.Namespace, selector)
@@ -128,7 +147,7 @@ func (scope Scope) Select(ctx context.Context, fleet *workload.Fleet, lists []Li
 			}
 			continue
 		}
-		if scope.Selector != "" && list.Kind.Role == workload.Scaled {
+		if scope.Selector != "" && list.Kind.Role == kinds.Workload {
 			if list = scope.list(ctx, list.Kind, scope.Selector); list.Err != nil {
 				return nil, list.Err
 			}
@@ -148,9 +167,9 @@ func (scope Scope) Select(ctx context.Context, fleet *workload.Fleet, lists []Li
 func (scope Scope) loadNamespaces(ctx context.Context, s *Snapshot) error {
 	names := []string{scope.Namespace}
 	if scope.Namespace == "" {
-		list := scope.list(ctx, workload.Namespaces, "")
+		list := scope.list(ctx, kinds.Namespaces, "")
 		if !apierrors.IsForbidden(list.Err) {
-			s.Fleet.Replace(workload.Namespaces, "", list.Objects)
+			s.Fleet.Replace(kinds.Namespaces, "", list.Objects)
 			return list.Err
 		}
 		names = nil
@@ -160,7 +179,7 @@ func (scope Scope) loadNamespaces(ctx context.Context, s *Snapshot) error {
 	}
 	var denied []string
 	for _, name := range slices.Compact(names) {
-		namespace, err := scope.API.Fetch(ctx, workload.Namespaces, workload.NamespaceRef(name))
+		namespace, err := scope.API.Fetch(ctx, kinds.Namespaces, workload.NamespaceRef(name))
 		if apierrors.IsForbidden(err) {
 			namespace, denied = workload.UnreadableNamespace(name), append(denied, name)
 		} else if err != nil {
@@ -169,7 +188,7 @@ func (scope Scope) loadNamespaces(ctx context.Context, s *Snapshot) error {
 		s.Fleet.Put(namespace)
 	}
 	if len(denied) > 0 {
-		s.note("you may not get the Namespace %s, so what workloads inherit from it is unknown", Some(denied))
+		s.note("you may not get the Namespace %s, so what workloads inherit from it is unknown", usertext.Some(denied))
 	}
 	return nil
 }

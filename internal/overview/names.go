@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -18,7 +19,7 @@ func (n Name) String() string { return usertext.Plain(strings.TrimPrefix(n.Kind+
 // ParseNames reads kubectl's forms, "deploy/a sts/b" and "deploy a b", and bare names.
 func ParseNames(args []string) ([]Name, error) {
 	var shared string
-	if len(args) > 1 && workload.Named(workload.BuiltInWorkloads, args[0]) != nil {
+	if len(args) > 1 && kinds.Named(kinds.BuiltInWorkloads, args[0]) != nil {
 		shared, args = args[0], args[1:]
 	}
 	var names []Name
@@ -77,14 +78,15 @@ func Pick(fleet *workload.Fleet, names []Name, eligible func(decide.Ref) bool) (
 	return slices.DeleteFunc(all, func(ref decide.Ref) bool { return !picked[ref] }), nil
 }
 
-func (n Name) among(all []decide.Ref, kinds []*workload.Kind) (found []decide.Ref, _ error) {
-	kind := workload.Named(kinds, n.Kind)
+func (n Name) among(all []decide.Ref, known []*kinds.Kind) (found []decide.Ref, _ error) {
+	kind := kinds.Named(known, n.Kind)
 	if kind == nil && n.Kind != "" {
-		return nil, fmt.Errorf("offhours cannot scale the kind %s; write deployment, statefulset, cronjob or one of --extra-kinds", usertext.Quote(n.Kind))
+		return nil, fmt.Errorf("offhours cannot scale the kind %s; write %s", usertext.Quote(n.Kind), kinds.Choices())
 	}
 	var names []string
 	for _, ref := range all {
-		if names = append(names, ref.Name); ref.Name != n.Name || kind != nil && ref.Kind != kind.Name {
+		names = append(names, ref.Name)
+		if isOtherKind := kind != nil && ref.Kind != kind.Name; isOtherKind || ref.Name != n.Name {
 			continue
 		}
 		if len(found) > 0 && found[0].Kind != ref.Kind {
@@ -100,13 +102,4 @@ func (n Name) among(all []decide.Ref, kinds []*workload.Kind) (found []decide.Re
 		missing.Nearest = all[slices.Index(names, nearest)].String()
 	}
 	return nil, missing
-}
-
-// Some lists the first few of what may be many.
-func Some(items []string) string {
-	const most = 3
-	if len(items) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }

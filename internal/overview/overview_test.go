@@ -7,10 +7,13 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -20,25 +23,34 @@ import (
 var (
 	friday      = time.Date(2027, 1, 15, 20, 0, 0, 0, time.UTC)
 	officeHours = policy.Annotations{policy.Start: "Mon-Fri 08:00", policy.Stop: "20:00"}
-	running     = decide.Workload{Replicas: 3, Created: 1, Touched: 1}
+	running     = decide.Workload{Replicas: 3, History: decide.History{Created: 1, Touched: 1}}
 	sleeping    = asleepWith(decide.CountOf(3))
 )
 
 func asleepWith(saved decide.Count) decide.Workload {
-	return decide.Workload{Created: 1, State: decide.State{Phase: decide.Asleep, Restore: saved, Last: decide.CountOf(0)}}
+	return decide.Workload{History: decide.History{Created: 1}, State: decide.State{Phase: decide.Asleep, Restore: saved, Last: decide.CountOf(0)}}
 }
 
-func object(kind *workload.Kind, name string, annotations policy.Annotations, w decide.Workload) *workload.Object {
+func object(kind *kinds.Kind, name string, annotations policy.Annotations, w decide.Workload) *workload.Object {
 	return &workload.Object{Kind: kind, Ref: decide.Ref{Kind: kind.Name, Namespace: "dev", Name: name}, Annotations: annotations, Workload: w}
 }
 
 func snapshot(now time.Time, objects ...*workload.Object) *Snapshot {
-	s := &Snapshot{Fleet: workload.NewFleet(settings.None().Rules), Now: now}
+	s := &Snapshot{Fleet: workload.NewFleet(settings.None().Config), Now: now}
 	for _, o := range objects {
 		s.Fleet.Put(o)
 	}
 	s.Workloads = s.Fleet.Workloads()
 	return s
+}
+
+func rowsOf(t *testing.T, s *Snapshot) []Row {
+	t.Helper()
+	rows, err := s.Rows(t.Context(), s.Workloads)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
 }
 
 func TestStatus(t *testing.T) {
@@ -67,11 +79,11 @@ func TestStatus(t *testing.T) {
 		"own override": {annotations: policy.Annotations{policy.AsleepUntil: "2027-01-16T09:00Z"}, workload: sleeping, unreadable: true, next: "01-16 09:00 awake 3"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := snapshot(friday.Add(c.late), object(workload.Deployments, "web", c.annotations, c.workload))
+			s := snapshot(friday.Add(c.late), object(kinds.Deployments, "web", c.annotations, c.workload))
 			if s.Controller = c.controller; c.unreadable {
 				s.Fleet.Put(workload.UnreadableNamespace("dev"))
 			}
-			status, next := s.Statuses(s.Workloads)[0], ""
+			status, next := rowsOf(t, s)[0], ""
 			if status.Next != nil {
 				next = fmt.Sprint(status.Next.At.Format("01-02 15:04 "), status.Next.State, " ", status.Next.Replicas)
 			}
@@ -102,9 +114,13 @@ func TestSavings(t *testing.T) {
 		"excluded":            {with(policy.Exclude, "true"), running, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := object(workload.Deployments, "web", c.annotations, c.workload)
+			o := object(kinds.Deployments, "web", c.annotations, c.workload)
 			o.Requests = workload.Requests{MilliCPU: 500, MemoryBytes: 2 << 30}
-			got := snapshot(friday.Add(time.Hour), o).Savings(friday.Add(time.Hour), Prices{CPU: 2, Memory: 1}).Total.Week
+			savings, err := snapshot(friday.Add(time.Hour), o).Savings(t.Context(), friday.Add(time.Hour), Prices{CPU: 2, Memory: 1})
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := savings.Total.Week
 			if h := c.replicaHours; got.CPUCoreHours != h/2 || got.MemoryGiBHours != 2*h || *got.Value != 3*h {
 				t.Errorf("got %+v worth %v, want those of %v replica-hours", got, *got.Value, h)
 			}
@@ -113,8 +129,8 @@ func TestSavings(t *testing.T) {
 }
 
 func TestPick(t *testing.T) {
-	fleet := snapshot(friday, object(workload.Deployments, "web", nil, running), object(workload.Deployments, "db", nil, running),
-		object(workload.StatefulSets, "db", nil, running)).Fleet
+	fleet := snapshot(friday, object(kinds.Deployments, "web", nil, running), object(kinds.Deployments, "db", nil, running),
+		object(kinds.StatefulSets, "db", nil, running)).Fleet
 	for args, want := range map[string]string{
 		"":                   "[deployment/db statefulset/db deployment/web]",
 		"web":                "[deployment/web]",
@@ -153,5 +169,49 @@ func TestActivity(t *testing.T) {
 		if got := activityOf(lease, friday); got != c.want {
 			t.Errorf("held by %q, %s ago: got %d, want %d", c.holder, c.age, got, c.want)
 		}
+	}
+}
+
+// Each workload here is not yet what it should be, an hour after the stop.
+func TestWhatTheControllerPutsOffIsNotOverdue(t *testing.T) {
+	now := friday.Add(time.Hour)
+	ago := func(d time.Duration) decide.Stamp { return decide.StampOf(now.Add(-d)) }
+	reported := func(until time.Duration) func(*Snapshot, *workload.Object) {
+		return func(s *Snapshot, _ *workload.Object) {
+			s.reportedWaits = func() map[types.UID]decide.Wait {
+				return map[types.UID]decide.Wait{"": {Until: now.Add(until), Why: "a tool"}}
+			}
+		}
+	}
+	for name, c := range map[string]struct {
+		arrange func(s *Snapshot, web *workload.Object)
+		want    string
+	}{
+		"a deploy is under way": {func(s *Snapshot, web *workload.Object) {
+			web.ServerSideApplied = 1
+			s.Fleet.Put(object(kinds.Deployments, "api", nil, decide.Workload{History: decide.History{ServerSideApplied: ago(time.Second)}}))
+		}, "sleeps by Fri 21:00 UTC, in 3s: stop at 20:00 UTC; waiting for a deploy in its namespace to finish"},
+		"the controller pauses":    {reported(4 * time.Minute), "sleeps by Fri 21:04 UTC, in 4m: stop at 20:00 UTC; waiting for a tool"},
+		"its pause has just ended": {reported(-time.Second), "sleeps now: stop at 20:00 UTC"},
+		"its pause is long over":   {reported(-5 * time.Minute), "sleeps: overdue: stop at 20:00 UTC"},
+		"an override was just set": {func(_ *Snapshot, web *workload.Object) {
+			web.Annotations[policy.AsleepUntil], web.OverrideSet = "2027-01-16T09:00Z", ago(time.Second)
+		}, "sleeps now: asleep-until Sat 09:00 UTC"},
+		"its dependent has just lost its pods": {func(s *Snapshot, _ *workload.Object) {
+			s.Fleet.Put(workload.Read(kinds.Deployments, &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0))}, ObjectMeta: metav1.ObjectMeta{
+				Namespace: "dev", Name: "app", Annotations: map[string]string{"offhours/after": "deploy/web"},
+				ManagedFields: []metav1.ManagedFieldsEntry{{Subresource: "status", Time: &metav1.Time{Time: ago(time.Second).Time()}}},
+			}}))
+		}, "sleeps now: stop at 20:00 UTC"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			web := object(kinds.Deployments, "web", maps.Clone(officeHours), running)
+			s := snapshot(now, web)
+			c.arrange(s, web)
+			row := rowsOf(t, s)[0]
+			if got := row.Outlook.Words + ": " + row.Reason; got != c.want || row.Overdue != strings.Contains(c.want, "overdue") {
+				t.Errorf("got %q, overdue %t; want %q", got, row.Overdue, c.want)
+			}
+		})
 	}
 }

@@ -1,6 +1,8 @@
 package overview
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -45,18 +47,26 @@ type Savings struct {
 	Total      Saving   `json:"total"`
 	// WithoutRequests lists the workloads that lose replicas and request nothing.
 	WithoutRequests []decide.Ref `json:"-"`
+	// LeftOut says which workloads fire too often to be forecast.
+	LeftOut []string `json:"-"`
 }
 
-// Savings averages the four weeks from an instant on.
-func (s *Snapshot) Savings(from time.Time, prices Prices) Savings {
+// Savings averages the four weeks from an instant on. It fails only if ctx ends.
+func (s *Snapshot) Savings(ctx context.Context, from time.Time, prices Prices) (Savings, error) {
 	savings := Savings{Namespaces: []Saving{}}
 	for i, ref := range s.Workloads {
 		if i == 0 || ref.Namespace != s.Workloads[i-1].Namespace {
 			savings.Namespaces = append(savings.Namespaces, Saving{Namespace: ref.Namespace})
 		}
 		o := s.Fleet.Get(ref)
-		replicaHours, sleeps := s.replicaHoursFreed(ref, from, from.Add(weeksAveraged*Week))
-		if replicaHours > 0 && !o.Switch && o.Requests == (workload.Requests{}) {
+		replicaHours, sleeps, err := s.replicaHoursFreed(ctx, ref, from, from.Add(weeksAveraged*Week))
+		if ctx.Err() != nil {
+			return savings, ctx.Err()
+		} else if err != nil {
+			savings.LeftOut = append(savings.LeftOut, fmt.Sprintf("%s in %s is not counted, as %v", ref, ref.Namespace, err))
+		}
+		losesPods := replicaHours > 0 && o.Kind.Switch == nil
+		if losesPods && o.Requests == (workload.Requests{}) {
 			savings.WithoutRequests = append(savings.WithoutRequests, ref)
 		}
 		savings.Namespaces[len(savings.Namespaces)-1].add(o.Requests, replicaHours/weeksAveraged, sleeps)
@@ -66,15 +76,16 @@ func (s *Snapshot) Savings(from time.Time, prices Prices) Savings {
 		savings.Namespaces[i].price(prices)
 	}
 	savings.Total.price(prices)
-	return savings
+	return savings, nil
 }
 
 // replicaHoursFreed counts against the replicas that the workload has when it falls asleep, as the metrics do. It plays
 // the week before too, so that a start's count is in force from the beginning.
-func (s *Snapshot) replicaHoursFreed(ref decide.Ref, from, to time.Time) (hours float64, sleeps bool) {
+func (s *Snapshot) replicaHoursFreed(ctx context.Context, ref decide.Ref, from, to time.Time) (hours float64, sleeps bool, _ error) {
 	in, _ := longInForce{Graph: s.Fleet}.Lookup(ref)
 	awake := in.Replicas
-	for span := range s.Routine(ref, from.Add(-Week), to).Between(from.Add(-Week), to) {
+	routine, err := s.Routine(ctx, ref, from.Add(-Week), to)
+	for span := range routine.Between(from.Add(-Week), to) {
 		if span.State == Awake {
 			awake = span.Replicas
 		} else if span.End.After(from) {
@@ -82,7 +93,7 @@ func (s *Snapshot) replicaHoursFreed(ref decide.Ref, from, to time.Time) (hours 
 			sleeps = true
 		}
 	}
-	return hours, sleeps
+	return hours, sleeps, err
 }
 
 func (s *Saving) add(replica workload.Requests, hoursPerWeek float64, sleeps bool) {

@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// Snapshot is a part of a cluster, or some files, at one instant.
+// Snapshot is a part of a cluster, or some files, at one instant. It is not safe for concurrent use.
 type Snapshot struct {
 	Fleet      *workload.Fleet
 	Controller Controller
-	// Now is a whole second.
+	// Now is a whole second, in the zone of whoever reads the Rows.
 	Now time.Time
 	// Workloads is those that were asked for, by namespace and name. The Fleet also has their neighbours.
 	Workloads []decide.Ref
@@ -22,6 +24,25 @@ type Snapshot struct {
 	FromFiles bool
 	// Notes says what could not be read.
 	Notes []string
+
+	// reportedWaits reads the controller's Events on first use. It is nil for files.
+	reportedWaits func() map[types.UID]decide.Wait
+	survey        *decide.Survey
+	forecasts     map[forecastKey]*decide.Forecast
+}
+
+// Survey decides on the Fleet's workloads.
+func (s *Snapshot) Survey() *decide.Survey {
+	if s.survey == nil {
+		s.survey = decide.NewSurvey(s.Fleet)
+	}
+	return s.survey
+}
+
+// HidesInheritance tells whether the caller may not get the workload's Namespace.
+func (s *Snapshot) HidesInheritance(ref decide.Ref) bool {
+	namespace := s.Fleet.Get(workload.NamespaceRef(ref.Namespace))
+	return namespace != nil && namespace.Unreadable
 }
 
 func (s *Snapshot) note(format string, args ...any) {

@@ -1,7 +1,9 @@
 package overview
 
 import (
+	"context"
 	"iter"
+	"sort"
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/decide"
@@ -46,15 +48,16 @@ func (s Span) Length() time.Duration { return s.End.Sub(s.At) }
 // Between yields the parts of the Timeline that lie between two instants.
 func (t Timeline) Between(from, to time.Time) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
-		for i, point := range t {
-			span := Span{point, to}
+		first := sort.Search(len(t), func(i int) bool { return t[i].At.After(from) })
+		for i := max(first-1, 0); i < len(t); i++ {
+			span := Span{t[i], to}
 			if i+1 < len(t) && t[i+1].At.Before(to) {
 				span.End = t[i+1].At
 			}
 			if span.At.Before(from) {
 				span.At = from
 			}
-			if !span.At.Before(to) || span.Length() > 0 && !yield(span) {
+			if !span.At.Before(to) || !yield(span) {
 				return
 			}
 		}
@@ -62,28 +65,41 @@ func (t Timeline) Between(from, to time.Time) iter.Seq[Span] {
 }
 
 // Timeline goes on from a workload's present state. For files, and for the past, of which nothing is on record, it
-// takes the schedule to be long in force.
-func (s *Snapshot) Timeline(ref decide.Ref, from, to time.Time) Timeline {
+// takes the schedule to be long in force. It fails with a decide.TooFarError, or if ctx ends.
+func (s *Snapshot) Timeline(ctx context.Context, ref decide.Ref, from, to time.Time) (Timeline, error) {
 	if s.FromFiles || from.Before(s.Now) {
-		return forecast(longInForce{Graph: s.Fleet}, ref, from, from, to)
+		return s.forecast(ctx, forecastKey{longInForce{Graph: s.Fleet}, from.UTC(), to.UTC()}, ref, from)
 	}
-	return forecast(s.Fleet, ref, s.Now, from, to)
+	return s.forecast(ctx, forecastKey{s.Fleet, s.Now.UTC(), to.UTC()}, ref, from)
 }
 
 // Routine is what the schedule alone does to a workload, without overrides and holds.
-func (s *Snapshot) Routine(ref decide.Ref, from, to time.Time) Timeline {
-	return forecast(longInForce{Graph: s.Fleet, withoutOverrides: true}, ref, from, from, to)
+func (s *Snapshot) Routine(ctx context.Context, ref decide.Ref, from, to time.Time) (Timeline, error) {
+	return s.forecast(ctx, forecastKey{longInForce{Graph: s.Fleet, withoutOverrides: true}, from.UTC(), to.UTC()}, ref, from)
 }
 
-func forecast(graph decide.Graph, ref decide.Ref, now, from, to time.Time) (timeline Timeline) {
-	for _, point := range decide.Forecast(graph, ref, now, from, to) {
+// forecastKey lets workloads share a Forecast, so that a chain of them is played once.
+type forecastKey struct {
+	graph      decide.Graph
+	begin, end time.Time
+}
+
+func (s *Snapshot) forecast(ctx context.Context, key forecastKey, ref decide.Ref, from time.Time) (timeline Timeline, _ error) {
+	if s.forecasts == nil {
+		s.forecasts = map[forecastKey]*decide.Forecast{}
+	}
+	if s.forecasts[key] == nil {
+		s.forecasts[key] = decide.NewForecast(key.graph, key.begin, key.end)
+	}
+	points, err := s.forecasts[key].Timeline(ctx, ref, from)
+	for _, point := range points {
 		state := Awake
 		if point.Asleep {
 			state = Asleep
 		}
 		timeline = append(timeline, Point{point.At.UTC(), state, point.Replicas})
 	}
-	return timeline
+	return timeline, err
 }
 
 // longInForce is a Graph whose workloads have always had their schedules.
@@ -103,7 +119,8 @@ func (g longInForce) Lookup(ref decide.Ref) (decide.Input, bool) {
 	}
 	in = in.LongInForce()
 	for _, a := range in.Autoscalers {
-		if a.Kind == decide.HPA && in.Replicas > 0 { // the manifest of an HPA's target is best without a count
+		// The manifest of an HPA's target often has no count, and the HPA then raises it to its minimum.
+		if a.Kind == decide.HPA && in.Replicas > 0 {
 			in.Replicas = max(in.Replicas, a.Value.N)
 		}
 	}

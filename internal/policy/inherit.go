@@ -25,62 +25,76 @@ type Namespace struct {
 	Unreadable bool
 }
 
-var (
-	protectedNamespaces = []string{"kube-system", "kube-public", "kube-node-lease"}
-	defaultKinds        = []string{"deployment", "statefulset"}
-	// triggers are the keys that can make a workload sleep or wake. The others only say how.
-	triggers = []Key{Start, Stop, AwakeUntil, AsleepUntil}
-)
+var protectedNamespaces = []string{"kube-system", "kube-public", "kube-node-lease"}
 
 // inherit returns the settings that apply to a workload, key by key, in the order of Keys; then the unknown ones.
 func inherit(subject Subject, namespace Namespace, defaults Defaults) []Setting {
 	own := subject.Annotations
 	above := []layer{{FromNamespace, namespace.Annotations}, {FromController, defaults.reaching(namespace)}}
-	reachable := !subject.Owned && !slices.Contains(protectedNamespaces, namespace.Name)
-	covered := reachable && kindsCover(subject, above)
-
-	inherits := func(key Key) bool {
-		switch {
-		case key == Kinds: // it matters only where it decides something
-			return covered && (!own.hasAny(Start) || !own.hasAny(Stop) || namespace.Annotations.hasAny(AwakeUntil, AsleepUntil))
-		case key == Start: // a start cannot lower anything, and a stop without it would strand the workload
-			return covered || reachable && own.hasAny(Stop)
-		case slices.Contains(triggers, key):
-			return covered
-		default:
-			return covered || own.hasAny(triggers...)
-		}
-	}
+	h := heir{own: own, namespace: namespace.Annotations}
+	h.reachable = !subject.Owned && !slices.Contains(protectedNamespaces, namespace.Name)
+	h.covered = h.reachable && kindsCover(subject, above)
 
 	var settings []Setting
 	for _, key := range Keys {
-		value, isOwn := own[key]
-		if isOwn {
+		if value, isOwn := own[key]; isOwn {
 			settings = append(settings, Setting{key, value, FromWorkload})
 		}
-		// An override does not hide the Namespace's, as it may expire first.
-		if setting, ok := firstOf(above, key); ok && inherits(key) && (!isOwn || key.IsOverride()) {
+		if setting, ok := firstOf(above, key); ok && h.inherits(key) {
 			settings = append(settings, setting)
 		}
 	}
 	settings = append(settings, layer{FromWorkload, own}.unknown()...)
 	for _, setting := range above[0].unknown() {
-		if meant := setting.Key.meant(); inherits(meant) && (!own.hasAny(meant) || meant.IsOverride()) {
+		if h.inherits(setting.Key.meant()) {
 			settings = append(settings, setting)
 		}
 	}
 	return settings
 }
 
+// heir is a workload that may inherit.
+type heir struct {
+	own, namespace Annotations
+	// reachable means that it has no owner, and that its Namespace is not protected.
+	reachable bool
+	// covered means that it is reachable, and that offhours/kinds lists its kind.
+	covered bool
+}
+
+func (h heir) inherits(key Key) bool {
+	// A workload's override does not hide its Namespace's, because it may expire first.
+	isHidden := h.own.hasAny(key) && !key.IsOverride()
+	switch {
+	case isHidden:
+		return false
+	case key == Kinds:
+		return h.covered && h.takesTriggers()
+	case key == Start && h.own.hasAny(Stop):
+		// A start cannot lower anything, and a stop without one would strand the workload.
+		return h.reachable
+	case slices.Contains(triggers, key):
+		return h.covered
+	default:
+		return h.covered || h.own.hasAny(triggers...)
+	}
+}
+
+// takesTriggers tells whether offhours/kinds decides anything for the workload.
+func (h heir) takesTriggers() bool {
+	hasOwnSchedule := h.own.hasAny(Start) && h.own.hasAny(Stop)
+	return !hasOwnSchedule || h.namespace.hasAny(AwakeUntil, AsleepUntil)
+}
+
 // kindsCover falls back on the default kinds if the setting is invalid, so that those workloads are told of it.
 func kindsCover(subject Subject, above []layer) bool {
-	kinds := defaultKinds
+	covered := defaultKinds
 	if setting, ok := firstOf(above, Kinds); ok {
 		if parsed, err := parseKinds(setting.Value); err == nil {
-			kinds = parsed
+			covered = parsed
 		}
 	}
-	return slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(subject.KindNames, kind) })
+	return slices.ContainsFunc(covered, func(kind string) bool { return slices.Contains(subject.KindNames, kind) })
 }
 
 type layer struct {
@@ -110,7 +124,7 @@ func (l layer) all() []Setting {
 func (l layer) unknown() []Setting {
 	var settings []Setting
 	for _, key := range slices.Sorted(maps.Keys(l.annotations)) {
-		if !key.isKnown() {
+		if _, isKnown := key.definition(); !isKnown {
 			settings = append(settings, Setting{key, l.annotations[key], l.source})
 		}
 	}

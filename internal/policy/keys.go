@@ -1,17 +1,11 @@
 package policy
 
 import (
-	"slices"
-	"strings"
+	"time"
 
 	"github.com/kube-offhours/offhours/internal/usertext"
+	"github.com/kube-offhours/offhours/schedule"
 )
-
-// Prefix begins every annotation and label of offhours.
-const Prefix = "offhours/"
-
-// Key is the full name of an annotation.
-type Key string
 
 // The annotations.
 const (
@@ -29,64 +23,89 @@ const (
 	Kinds         Key = Prefix + "kinds"
 )
 
-var (
-	// Keys lists all annotations. Timezone comes before the overrides, which are read in it.
-	Keys = []Key{Start, Stop, Timezone, StartReplicas, StopReplicas, Holidays, Grace, AwakeUntil, AsleepUntil, Exclude, After, Kinds}
-	// DefaultKeys lists those that have a --default-<key> flag.
-	DefaultKeys = []Key{Start, Stop, Timezone, StartReplicas, StopReplicas, Holidays, Grace, Exclude, Kinds}
+// Definition is all that offhours knows of one annotation.
+type Definition struct {
+	Key Key
+	// Help says what the value is, in the help of the key's --default flag.
+	Help string
+	// Places is where the key may stand. FromController means that it has a --default flag.
+	Places []Source
+	// SetsTimes marks the keys that say when the schedule fires.
+	SetsTimes bool
 
-	synonyms = map[string]Key{"tz": Timezone, "zone": Timezone, "end": Stop, "replicas": StartReplicas, "depends-on": After}
+	// triggers marks the keys that can make a workload sleep or wake. The others only say how.
+	triggers bool
+	// synonyms are what people write in its place.
+	synonyms []string
+	// ifMisplaced is the fix for a key that is not in one of its Places.
+	ifMisplaced string
+	read        func(*draft, Setting) error
+}
+
+var (
+	anywhere  = []Source{FromWorkload, FromNamespace, FromController}
+	onObjects = []Source{FromWorkload, FromNamespace}
 )
 
-// Name is the key without its prefix.
-func (k Key) Name() string { return string(k[len(Prefix):]) }
-
-// Flag is the name of the controller's flag that gives the key a default.
-func (k Key) Flag() string { return "default-" + k.Name() }
-
-// IsOverride tells whether the key is awake-until or asleep-until.
-func (k Key) IsOverride() bool { return k == AwakeUntil || k == AsleepUntil }
-
-func (k Key) isKnown() bool { return slices.Contains(Keys, k) }
-
-// meant returns the known key that is nearest to k.
-func (k Key) meant() Key {
-	if key, ok := synonyms[strings.ToLower(k.Name())]; ok {
-		return key
-	}
-	names := make([]string, len(Keys))
-	for i, key := range Keys {
-		names[i] = key.Name()
-	}
-	nearest, _ := usertext.Nearest(k.Name(), names)
-	return Key(Prefix + nearest)
+// Definitions is the table of annotations. The flags, `check` and the admission policy all follow from it. Run
+// `make manifests` after a change.
+//
+// Values are read in this order. The zone comes before the overrides because they are read in it, and awake-until
+// comes before asleep-until because it wins.
+var Definitions = []Definition{
+	{
+		Key: Start, Help: `when to wake, such as "Mon-Fri 08:00"`, Places: anywhere, SetsTimes: true, triggers: true,
+		read: into(schedule.ParseStarts, func(d *draft) *[]schedule.Entry { return &d.starts }),
+	},
+	{
+		Key: Stop, Help: `when to sleep, such as "Mon-Fri 20:00"`, Places: anywhere, SetsTimes: true, triggers: true, synonyms: []string{"end"},
+		read: into(schedule.ParseStops, func(d *draft) *[]schedule.Entry { return &d.stops }),
+	},
+	{
+		Key: Timezone, Help: "the schedule's zone, such as Asia/Tokyo", Places: anywhere, SetsTimes: true, synonyms: []string{"tz", "zone"},
+		read: into(schedule.ParseZone, func(d *draft) **time.Location { return &d.Zone }),
+	},
+	{
+		Key: StartReplicas, Help: "the count to wake to", Places: anywhere, synonyms: []string{"replicas"},
+		read: into(usertext.StartReplicas, func(d *draft) *int32 { return &d.StartReplicas }),
+	},
+	{
+		Key: StopReplicas, Help: "the count to sleep at", Places: anywhere,
+		read: into(usertext.Replicas, func(d *draft) *int32 { return &d.StopReplicas }),
+	},
+	{
+		Key: Holidays, Help: "the days without a start, such as JP", Places: anywhere, SetsTimes: true,
+		read: into(schedule.ParseHolidays, func(d *draft) *schedule.Holidays { return &d.Holidays }),
+	},
+	{
+		Key: Grace, Help: "how long a hold lasts, such as 30m", Places: anywhere,
+		read: into(ParseDuration, func(d *draft) *time.Duration { return &d.Grace }),
+	},
+	{Key: AwakeUntil, Places: onObjects, triggers: true, read: (*draft).readOverride},
+	{Key: AsleepUntil, Places: onObjects, triggers: true, read: (*draft).readOverride},
+	{
+		Key: Exclude, Help: "whether offhours leaves the workload alone", Places: anywhere,
+		read: into(parseBoolean, func(d *draft) *bool { return &d.Excluded }),
+	},
+	{
+		Key: After, Places: []Source{FromWorkload}, synonyms: []string{"depends-on"},
+		ifMisplaced: "it belongs on a workload; move it to the one that has to wait",
+		read:        (*draft).readAfter,
+	},
+	{
+		Key: Kinds, Help: "the kinds that inherit a schedule", Places: []Source{FromNamespace, FromController},
+		ifMisplaced: "it belongs on a Namespace; remove it here",
+		read:        (*draft).checkKinds,
+	},
 }
 
-// Annotations is the offhours annotations of an object, unknown ones too.
-type Annotations map[Key]string
-
-// IsOurs tells whether an annotation is meant for offhours. Kubernetes allows capitals in the prefix.
-func IsOurs(name string) bool {
-	return len(name) >= len(Prefix) && strings.EqualFold(name[:len(Prefix)], Prefix)
-}
-
-// Pick returns the offhours annotations among all of an object's.
-func Pick(all map[string]string) Annotations {
-	var ours Annotations
-	for name, value := range all {
-		if IsOurs(name) {
-			if ours == nil {
-				ours = Annotations{}
-			}
-			ours[Key(name)] = value
+// into makes a reader that parses a value and, if it is valid, stores it in one field of the draft.
+func into[Value any](parse func(string) (Value, error), field func(*draft) *Value) func(*draft, Setting) error {
+	return func(d *draft, setting Setting) error {
+		value, err := parse(setting.Value)
+		if err == nil {
+			*field(d) = value
 		}
+		return err
 	}
-	return ours
-}
-
-func (a Annotations) hasAny(keys ...Key) bool {
-	return slices.ContainsFunc(keys, func(key Key) bool {
-		_, ok := a[key]
-		return ok
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -20,23 +21,24 @@ type Target struct {
 func (t Target) String() string { return t.Kind + "/" + t.Name }
 
 var (
-	dnsName       = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
-	spacedSlash   = regexp.MustCompile(` ?/ ?`)
-	builtInKinds  = []string{"deployment", "statefulset", "cronjob"}
-	unscaledKinds = []string{"daemonset", "ds", "job", "pod", "po", "service", "svc", "hpa", "horizontalpodautoscaler", "scaledobject", "all"}
+	dnsName      = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+	spacedSlash  = regexp.MustCompile(` ?/ ?`)
+	defaultKinds = kinds.NamesOf(kinds.InheritingByDefault)
+	// notWorkloads are other words of `kubectl get` that people write for a kind.
+	notWorkloads = []string{"service", "svc", "all"}
 )
 
 func parseKinds(text string) ([]string, error) {
-	kinds := usertext.Split(strings.ToLower(text), ",; ")
-	if len(kinds) == 0 {
+	names := usertext.Split(strings.ToLower(text), ",; ")
+	if len(names) == 0 {
 		return nil, errors.New("it is empty; remove it, or write kinds such as deployment,statefulset,cronjob")
 	}
-	for _, kind := range kinds {
-		if err := checkKind(kind); err != nil {
+	for _, name := range names {
+		if err := checkKind(name); err != nil {
 			return nil, err
 		}
 	}
-	return kinds, nil
+	return names, nil
 }
 
 // Targets returns the workloads that offhours/after names.
@@ -79,11 +81,15 @@ func checkKind(kind string) error {
 	if !dnsName.MatchString(kind) {
 		return fmt.Errorf("%s is not a kind; write one such as deployment, statefulset or cronjob", usertext.Quote(kind))
 	}
-	if slices.Contains(unscaledKinds, kind) || slices.Contains(unscaledKinds, singular) {
-		return fmt.Errorf("offhours cannot scale %s; write deployment, statefulset, cronjob or one of --extra-kinds", usertext.Quote(kind))
+	if isUnscalable(kind) || isUnscalable(singular) {
+		return fmt.Errorf("offhours cannot scale %s; write %s", usertext.Quote(kind), kinds.Choices())
 	}
-	if nearest, edits := usertext.Nearest(singular, builtInKinds); edits > 0 && edits <= 2 {
+	if nearest, edits := usertext.Nearest(singular, kinds.NamesOf(kinds.BuiltInWorkloads)); edits > 0 && edits <= 2 {
 		return fmt.Errorf("there is no such kind as %s; did you mean %s?", usertext.Quote(kind), nearest)
 	}
 	return nil
+}
+
+func isUnscalable(name string) bool {
+	return kinds.Named(kinds.Unscalable, name) != nil || slices.Contains(notWorkloads, name)
 }

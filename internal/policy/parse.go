@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -33,7 +32,7 @@ func parse(settings []Setting) *Policy {
 		d.makeSchedule()
 	}
 	if d.Excluded || len(d.Faults) > 0 {
-		d.Schedule, d.Overrides, d.StopOnly, d.Counted = nil, nil, false, false
+		d.Schedule, d.Overrides, d.StopOnly, d.Alternates, d.Counted = nil, nil, false, false, false
 	}
 	// The order of Keys has put awake-until before asleep-until.
 	slices.SortStableFunc(d.Overrides, func(a, b Override) int { return precedence(a.Source) - precedence(b.Source) })
@@ -45,53 +44,34 @@ func precedence(source Source) int {
 	return slices.Index([]Source{FromWorkload, FromNamespace, FromController}, source)
 }
 
-func (d *draft) read(setting Setting) (err error) {
-	value := setting.Value
-	if len(value) > longestValue {
-		return fmt.Errorf("it has %d bytes, over the limit of %d", len(value), longestValue)
-	}
-	switch setting.Key {
-	case Start:
-		d.starts, err = schedule.ParseStarts(value)
-	case Stop:
-		d.stops, err = schedule.ParseStops(value)
-	case Timezone:
-		err = d.readZone(value)
-	case StartReplicas:
-		d.StartReplicas, err = usertext.StartReplicas(value)
-	case StopReplicas:
-		d.StopReplicas, err = usertext.Replicas(value)
-	case Holidays:
-		d.Holidays, err = schedule.ParseHolidays(value)
-	case Grace:
-		d.Grace, err = ParseDuration(value)
-	case AwakeUntil, AsleepUntil:
-		override := Override{Key: setting.Key, Source: setting.Source}
-		override.Until, err = ParseInstant(value, d.Zone)
-		d.Overrides = append(d.Overrides, override)
-	case Exclude:
-		d.Excluded, err = parseBoolean(value)
-	case After:
-		if setting.Source != FromWorkload {
-			return errors.New("it belongs on a workload; move it to the one that has to wait")
-		}
-		d.After, err = parseTargets(value)
-	case Kinds:
-		if setting.Source == FromWorkload {
-			return errors.New("it belongs on a Namespace; remove it here")
-		}
-		_, err = parseKinds(value)
+func (d *draft) read(setting Setting) error {
+	definition, isKnown := setting.Key.definition()
+	switch {
+	case len(setting.Value) > longestValue:
+		return fmt.Errorf("it has %d bytes, over the limit of %d", len(setting.Value), longestValue)
+	case !isKnown:
+		return fmt.Errorf("unknown key; did you mean %s?", setting.Key.meant())
+	case !slices.Contains(definition.Places, setting.Source):
+		return errors.New(definition.ifMisplaced)
 	default:
-		err = fmt.Errorf("unknown key; did you mean %s?", setting.Key.meant())
+		return definition.read(d, setting)
 	}
+}
+
+func (d *draft) readOverride(setting Setting) error {
+	until, err := ParseInstant(setting.Value, d.Zone)
+	d.Overrides = append(d.Overrides, Override{Key: setting.Key, Until: until, Source: setting.Source})
 	return err
 }
 
-func (d *draft) readZone(value string) error {
-	zone, err := schedule.ParseZone(value)
-	if err == nil {
-		d.Zone = zone
-	}
+func (d *draft) readAfter(setting Setting) (err error) {
+	d.After, err = parseTargets(setting.Value)
+	return err
+}
+
+// checkKinds stores nothing, because inheritance has used the value before the Policy is parsed.
+func (d *draft) checkKinds(setting Setting) error {
+	_, err := parseKinds(setting.Value)
 	return err
 }
 
@@ -108,6 +88,8 @@ func (d *draft) makeSchedule() {
 		}
 		d.Faults = append(d.Faults, Fault{Setting: start, Cause: err})
 	}
-	d.StopOnly = len(d.starts) == 0
-	d.Counted = !d.StopOnly && d.StartReplicas > 0 || slices.ContainsFunc(d.starts, schedule.Entry.HasReplicas)
+	d.Entries, d.StopOnly = len(d.starts)+len(d.stops), len(d.starts) == 0
+	d.Alternates = len(d.starts) > 0 && len(d.stops) > 0
+	everyStartHasCount := !d.StopOnly && d.StartReplicas > 0
+	d.Counted = everyStartHasCount || slices.ContainsFunc(d.starts, schedule.Entry.HasReplicas)
 }

@@ -24,6 +24,10 @@ type Policy struct {
 	Schedule *schedule.Schedule
 	// StopOnly means "off every night, on by hand".
 	StopOnly bool
+	// Entries is the number of starts and stops.
+	Entries int
+	// Alternates means that it has both starts and stops.
+	Alternates bool
 	// Counted tells whether any start has a count, its own or StartReplicas.
 	Counted  bool
 	Zone     *time.Location
@@ -79,6 +83,12 @@ func (p *Policy) LiveOverride(now time.Time) (Override, bool) {
 		}
 	}
 	return Override{}, false
+}
+
+// IsKeptAwake tells whether the override that holds at now is an awake-until.
+func (p *Policy) IsKeptAwake(now time.Time) bool {
+	override, _ := p.LiveOverride(now)
+	return override.Key == AwakeUntil
 }
 
 // Fault is an invalid setting.

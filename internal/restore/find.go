@@ -7,64 +7,46 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kube-offhours/offhours/internal/cluster"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/overview"
-	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// Group is objects to restore in order: a workload comes after its autoscalers, which would undo its count.
-type Group = []*workload.Object
-
 // Found is what there may be to restore.
 type Found struct {
-	Groups []Group
+	// Groups has the objects to restore in order. A workload comes after its autoscalers, which would undo its count.
+	Groups [][]*workload.Object
 	// Failed has the errors of the built-in kinds. Skipped has those of the others, which offhours may never have
 	// touched: the Job of `helm uninstall` may not list them, and must still succeed.
 	Failed, Skipped []error
+
+	fleet *workload.Fleet
 }
 
 // Find lists every scalable kind, as the controller's settings may be gone.
 func Find(ctx context.Context, scope overview.Scope) (Found, error) {
-	var found Found
+	found := Found{fleet: workload.NewFleet(workload.Config{})}
 	others, err := scope.API.OtherScalableKinds(ctx)
-	keda, kedaErr := scope.API.FindKind(ctx, workload.ScaledObjects.GroupResource())
-	if kedaErr == nil {
-		others = append(others, keda)
-	} else if !errors.Is(kedaErr, cluster.ErrNotServed) {
-		err = errors.Join(err, kedaErr)
-	}
-	if err != nil {
+	watched, problems := scope.API.FindKinds(ctx, nil)
+	if err = errors.Join(append(problems, err)...); err != nil {
 		found.Skipped = append(found.Skipped, err)
 	}
-
-	fleet := workload.NewFleet(settings.None().Rules)
-	lists := scope.List(ctx, slices.Concat(workload.BuiltInWorkloads, []*workload.Kind{workload.HPAs}, others))
+	lists := scope.Fill(ctx, found.fleet, slices.Concat(watched, others))
 	for _, list := range lists {
-		switch {
-		case list.Err == nil:
-			fleet.Replace(list.Kind, scope.Namespace, list.Objects)
-		case apierrors.IsForbidden(list.Err) && slices.Contains(others, list.Kind):
+		if apierrors.IsForbidden(list.Err) && list.Kind.Source != kinds.BuiltIn {
 			found.Skipped = append(found.Skipped, errors.New("you may not list "+list.Kind.GroupResource().String()))
-		default:
+		} else if list.Err != nil {
 			found.Failed = append(found.Failed, list.Err)
 		}
 	}
 
-	refs, err := scope.Select(ctx, fleet, lists)
-	grouped := map[*workload.Object]bool{}
+	refs, err := scope.Select(ctx, found.fleet, lists)
 	for _, ref := range refs {
-		g := fleet.Gather(ref)
-		found.Groups = append(found.Groups, append(g.Scalers, g.Object))
-		for _, scaler := range g.Scalers {
-			grouped[scaler] = true
-		}
+		found.Groups = append(found.Groups, found.fleet.Gather(ref).Objects())
 	}
-	for _, list := range lists {
-		for _, o := range list.Objects {
-			if o.Scaler != nil && !grouped[o] && scope.Selector == "" && len(scope.Names) == 0 {
-				found.Groups = append(found.Groups, Group{o}) // its target is gone
-			}
+	if wantsAll := scope.Selector == "" && len(scope.Names) == 0; wantsAll {
+		for _, o := range found.fleet.AutoscalersWithoutTarget() {
+			found.Groups = append(found.Groups, []*workload.Object{o})
 		}
 	}
 	return found, err

@@ -30,10 +30,10 @@ func FromConfigMap(configMap *corev1.ConfigMap) (Settings, error) {
 		return Settings{}, err
 	}
 	s, err := values.Parse()
-	s.Rules.DefaultsSince = configMap.CreationTimestamp.Time
+	s.Config.DefaultsSince = configMap.CreationTimestamp.Time
 	for _, entry := range configMap.ManagedFields {
-		if entry.Time != nil && entry.Time.After(s.Rules.DefaultsSince) {
-			s.Rules.DefaultsSince = entry.Time.Time
+		if entry.Time != nil && entry.Time.After(s.Config.DefaultsSince) {
+			s.Config.DefaultsSince = entry.Time.Time
 		}
 	}
 	return s, err

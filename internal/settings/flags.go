@@ -19,8 +19,10 @@ func (v *Values) Bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&v.DryRun, "dry-run", false, "decide, log and count, and change nothing")
 	flags.StringVar(&v.DefaultNamespaceSelector, policy.SelectorFlag, "", "label selector of the Namespaces that --default-start and --default-stop reach")
 	v.Defaults = map[string]string{}
-	for _, key := range policy.DefaultKeys {
-		flags.Var(defaultValue{v.Defaults, string(key)}, key.Flag(), fmt.Sprintf("%s for workloads that neither have nor inherit it", key))
+	for _, definition := range policy.Definitions {
+		if key := definition.Key; definition.HasDefault() {
+			flags.Var(defaultValue{v.Defaults, string(key)}, key.Flag(), fmt.Sprintf("default for %s: %s", key, definition.Help))
+		}
 	}
 }
 

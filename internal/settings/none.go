@@ -3,4 +3,4 @@ package settings
 import "github.com/kube-offhours/offhours/internal/workload"
 
 // None returns the Settings of a controller that was given no flag.
-func None() Settings { return Settings{Rules: workload.Rules{OrderTimeout: defaultOrderTimeout}} }
+func None() Settings { return Settings{Config: workload.Config{OrderTimeout: defaultOrderTimeout}} }

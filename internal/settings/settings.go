@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -39,7 +40,7 @@ type Settings struct {
 	Namespaces []string
 	ExtraKinds []schema.GroupResource
 	DryRun     bool
-	Rules      workload.Rules
+	Config     workload.Config
 }
 
 // Parse reports every invalid value.
@@ -55,10 +56,10 @@ func (v Values) Parse() (Settings, error) {
 		defaults[policy.Key(key)] = value
 	}
 	var err error
-	s.Rules.Defaults, err = policy.ParseDefaults(defaults, v.DefaultNamespaceSelector)
+	s.Config.Defaults, err = policy.ParseDefaults(defaults, v.DefaultNamespaceSelector)
 	errs = append(errs, err)
 
-	if s.Rules.OrderTimeout = cmp.Or(v.OrderTimeout, defaultOrderTimeout); v.OrderTimeout < 0 {
+	if s.Config.OrderTimeout = cmp.Or(v.OrderTimeout, defaultOrderTimeout); v.OrderTimeout < 0 {
 		errs = append(errs, fmt.Errorf("--order-timeout %s is negative", v.OrderTimeout))
 	}
 	for _, namespace := range s.Namespaces {
@@ -69,7 +70,7 @@ func (v Values) Parse() (Settings, error) {
 	for _, name := range items(v.ExtraKinds) {
 		if !strings.Contains(name, ".") || len(validation.IsDNS1123Subdomain(name)) > 0 {
 			errs = append(errs, fmt.Errorf("--extra-kinds: %s is not a plural with its group; write one such as rollouts.argoproj.io", usertext.Quote(name)))
-		} else if workload.Named(workload.BuiltInWorkloads, name) == nil {
+		} else if kinds.Named(kinds.BuiltInWorkloads, name) == nil {
 			s.ExtraKinds = append(s.ExtraKinds, schema.ParseGroupResource(name))
 		}
 	}

@@ -21,7 +21,7 @@ func TestFromConfigMap(t *testing.T) {
 		{"OFFHOURS_DEFAULT_GRACE", "15", "15 has no unit"},
 	} {
 		s, err := FromConfigMap(&corev1.ConfigMap{Data: map[string]string{c.name: c.value}})
-		got := fmt.Sprint(s.Namespaces, s.ExtraKinds, s.Rules.OrderTimeout)
+		got := fmt.Sprint(s.Namespaces, s.ExtraKinds, s.Config.OrderTimeout)
 		if err != nil {
 			got = err.Error()
 		}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,40 +32,50 @@ type week struct {
 }
 
 type row struct {
-	overview.Status
-	Ref       string `json:"ref"`
-	Managed   bool   `json:"managed"`
-	Excluded  bool   `json:"excluded"`
-	Suspends  bool   `json:"suspends"`
-	Ignored   bool   `json:"ignored"`
-	StaysDown bool   `json:"staysDown"`
+	overview.Row
+	Ref      string `json:"ref"`
+	Count    string `json:"count"`
+	Outlook  string `json:"outlook"`
+	Managed  bool   `json:"managed"`
+	Excluded bool   `json:"excluded"`
 	// Override is where a live one is written.
 	Override policy.Source `json:"override,omitempty"`
 	// Timeline has the routine for the hours that are past.
 	Timeline overview.Timeline `json:"timeline"`
 }
 
+// zoneOf returns the zone of the browser's clock. If that is unknown here, it is this machine's, which is mostly the same.
+func zoneOf(r *http.Request) *time.Location {
+	if zone, err := time.LoadLocation(r.URL.Query().Get("zone")); err == nil {
+		return zone
+	}
+	return time.Local
+}
+
 func (s *Server) week(r *http.Request) (week, error) {
-	snapshot, err := s.Scope.Load(r.Context())
+	ctx := r.Context()
+	snapshot, err := s.Scope.Load(ctx)
 	if err != nil {
 		return week{}, err
 	}
-	now := snapshot.Now
+	now := snapshot.Now.In(zoneOf(r))
+	snapshot.Now = now
 	snapshot.Workloads = slices.DeleteFunc(snapshot.Workloads, func(ref decide.Ref) bool { return snapshot.Fleet.Get(ref).Self })
+	savings, savingsErr := snapshot.Savings(ctx, now, s.Prices)
+	rows, err := snapshot.Rows(ctx, snapshot.Workloads)
 	w := week{
-		Context: s.Context, Now: now, Notes: snapshot.Notes, Savings: snapshot.Savings(now, s.Prices),
+		Context: s.Context, Now: now, Notes: slices.Concat(snapshot.Notes, savings.LeftOut), Savings: savings,
 		Workloads: []row{}, Partial: s.Scope.Selector != "",
 	}
-	for _, status := range snapshot.Statuses(snapshot.Workloads) {
-		live, _ := status.Input.Policy.LiveOverride(now)
-		ahead := slices.DeleteFunc(slices.Clone(status.Timeline), func(p overview.Point) bool { return p.At.Sub(now) > overview.Week+time.Hour })
+	for _, shown := range rows {
+		past, _ := snapshot.Routine(ctx, shown.Ref, now.Add(-longestDay), now) // The Row warns of a forecast that fails.
+		ahead := slices.DeleteFunc(slices.Clone(shown.Timeline), func(p overview.Point) bool { return p.At.Sub(now) > overview.Week+time.Hour })
 		w.Workloads = append(w.Workloads, row{
-			Status: status, Ref: status.Ref.String(), Managed: status.Decision.Managed, Suspends: status.Input.Switch,
-			Excluded: status.Input.Policy.Excluded, Ignored: status.Ignored != "", StaysDown: status.StaysDown(), Override: live.Source,
-			Timeline: append(snapshot.Routine(status.Ref, now.Add(-longestDay), now), ahead...),
+			Row: shown, Ref: shown.Ref.String(), Count: shown.CountWithUnit, Outlook: shown.Outlook.Words,
+			Managed: shown.Managed, Excluded: shown.Excluded, Override: shown.Override, Timeline: append(past, ahead...),
 		})
 	}
-	return w, nil
+	return w, cmp.Or(savingsErr, err)
 }
 
 type overrideRequest struct {
@@ -76,8 +87,8 @@ type overrideRequest struct {
 }
 
 type overrideReply struct {
-	Until    time.Time `json:"until,omitzero"`
-	Warnings []string  `json:"warnings"`
+	Outcome  string   `json:"outcome"`
+	Warnings []string `json:"warnings"`
 }
 
 func (s *Server) override(r *http.Request) (reply overrideReply, _ error) {
@@ -85,12 +96,13 @@ func (s *Server) override(r *http.Request) (reply overrideReply, _ error) {
 	if err != nil {
 		return reply, requestError{err}
 	}
-	result, err := override.Apply(r.Context(), scope, request)
+	result, err := override.Write(r.Context(), scope, request)
 	if err != nil {
 		return reply, err
 	}
+	reply.Outcome = "back on schedule"
 	if len(result.Edits) > 0 {
-		reply.Until = result.Edits[0].Until
+		reply.Outcome = cmp.Or(result.Edits[0].Outcome(request.Action, scope.Clock.Now().In(zoneOf(r))), reply.Outcome)
 	}
 	review, err := result.Settle(r.Context())
 	reply.Warnings = review.Warnings

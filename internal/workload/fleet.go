@@ -10,38 +10,39 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
 // Fleet holds the Objects of a cluster, or of some files. It is safe for concurrent use.
 // The methods that change it return the workloads whose Decision may have changed.
 type Fleet struct {
-	rules    Rules
+	config   Config
 	resolver *policy.Resolver
 
 	lock  sync.RWMutex
-	kinds []*Kind
+	kinds []*kinds.Kind
 	// objects is by Ref.Namespace, so that a Namespace's workloads are found at once.
 	objects map[string]map[decide.Ref]*Object
-	// pointers is the autoscalers and the dependents of a name, of whatever kind: a kind may become known later.
+	// pointers has, for a name, the autoscalers and the dependents that point at it. It leaves the kind open, because a
+	// kind may become known later.
 	pointers map[name][]*Object
 	// applies has the latest for each namespace.
-	applies map[string]Apply
-}
+	applies map[string]decide.ServerSideApply
 
-// Apply is a server-side apply that changed an object.
-type Apply struct {
-	Ref decide.Ref
-	At  decide.Stamp
+	// cycles is by namespace, and is filled in on demand. Those who hold lock only for reading need cyclesLock too.
+	cycles     map[string]cycles
+	cyclesLock sync.Mutex
 }
 
 type name struct{ namespace, name string }
 
 // NewFleet returns an empty Fleet that knows the built-in kinds.
-func NewFleet(rules Rules) *Fleet {
+func NewFleet(config Config) *Fleet {
 	return &Fleet{
-		rules: rules, resolver: policy.NewResolver(rules.Defaults), kinds: slices.Clone(BuiltInWorkloads),
-		objects: map[string]map[decide.Ref]*Object{}, pointers: map[name][]*Object{}, applies: map[string]Apply{},
+		config: config, resolver: policy.NewResolver(config.Defaults), kinds: slices.Clone(kinds.BuiltInWorkloads),
+		objects: map[string]map[decide.Ref]*Object{}, pointers: map[name][]*Object{}, applies: map[string]decide.ServerSideApply{},
+		cycles: map[string]cycles{},
 	}
 }
 
@@ -50,7 +51,7 @@ func (f *Fleet) Put(o *Object) []decide.Ref {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	old := f.get(o.Ref)
-	if old != nil && old.UID == o.UID && !isLater(o, old) {
+	if o.isSameAs(old) && !isLater(o, old) {
 		return nil
 	}
 	return f.swap(old, o)
@@ -60,7 +61,7 @@ func (f *Fleet) Put(o *Object) []decide.Ref {
 func (f *Fleet) Refresh(o *Object) []decide.Ref {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	if old := f.get(o.Ref); old != nil && old.UID == o.UID && isLater(o, old) {
+	if old := f.get(o.Ref); o.isSameAs(old) && isLater(o, old) {
 		return f.swap(old, o)
 	}
 	return nil
@@ -74,7 +75,7 @@ func (f *Fleet) Delete(ref decide.Ref) []decide.Ref {
 }
 
 // Replace makes these the only objects of their kind in a namespace, or in all if that is "".
-func (f *Fleet) Replace(kind *Kind, namespace string, objects []*Object) (affected []decide.Ref) {
+func (f *Fleet) Replace(kind *kinds.Kind, namespace string, objects []*Object) (affected []decide.Ref) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	f.learn(kind)
@@ -85,7 +86,8 @@ func (f *Fleet) Replace(kind *Kind, namespace string, objects []*Object) (affect
 	}
 	for _, inNamespace := range f.objects {
 		for ref, o := range inNamespace {
-			if ref.Kind == kind.Name && !listed[ref] && (namespace == "" || namespace == cmp.Or(ref.Namespace, ref.Name)) {
+			isInScope := namespace == "" || namespace == o.namespaceName()
+			if isGone := ref.Kind == kind.Name && !listed[ref]; isGone && isInScope {
 				affected = append(affected, f.swap(o, nil)...)
 			}
 		}
@@ -93,13 +95,20 @@ func (f *Fleet) Replace(kind *Kind, namespace string, objects []*Object) (affect
 	return affected
 }
 
-func (f *Fleet) learn(kind *Kind) {
-	if kind.Role == Scaled && !slices.ContainsFunc(f.kinds, func(known *Kind) bool { return known.Name == kind.Name }) {
+func (f *Fleet) learn(kind *kinds.Kind) {
+	if kind.Role == kinds.Workload && !slices.ContainsFunc(f.kinds, func(known *kinds.Kind) bool { return known.Name == kind.Name }) {
 		f.kinds = append(f.kinds, kind)
+		clear(f.cycles)
 	}
 }
 
-// isLater takes versions that cannot be compared, such as those of files, for news.
+// isSameAs is false for an object that has been deleted and made again under its name.
+func (o *Object) isSameAs(other *Object) bool { return other != nil && other.UID == o.UID }
+
+// namespaceName is the namespace that the object is in, or that it is.
+func (o *Object) namespaceName() string { return cmp.Or(o.Ref.Namespace, o.Ref.Name) }
+
+// isLater is true for versions that cannot be compared, such as those of files.
 func isLater(o, than *Object) bool {
 	order, err := resourceversion.CompareResourceVersion(o.ResourceVersion, than.ResourceVersion)
 	return err != nil || order > 0
@@ -109,45 +118,63 @@ func (f *Fleet) get(ref decide.Ref) *Object { return f.objects[ref.Namespace][re
 
 // swap replaces old by next. Either may be nil.
 func (f *Fleet) swap(old, next *Object) (affected []decide.Ref) {
+	f.forgetCycles(old, next)
 	if old != nil {
-		for _, n := range old.pointsAt() {
-			if f.pointers[n] = slices.DeleteFunc(f.pointers[n], func(o *Object) bool { return o == old }); len(f.pointers[n]) == 0 {
-				delete(f.pointers, n)
-			}
-		}
-		if delete(f.objects[old.Ref.Namespace], old.Ref); next == nil && len(f.objects[old.Ref.Namespace]) == 0 {
-			delete(f.objects, old.Ref.Namespace)
-		}
+		f.remove(old)
 	}
 	if next != nil {
-		f.learn(next.Kind)
-		if f.objects[next.Ref.Namespace] == nil {
-			f.objects[next.Ref.Namespace] = map[decide.Ref]*Object{}
-		}
-		f.objects[next.Ref.Namespace][next.Ref] = next
-		for _, n := range next.pointsAt() {
-			f.pointers[n] = append(f.pointers[n], next)
-		}
+		f.add(next)
 	}
 	f.noteApply(old, next)
-	if old != nil && next != nil && !f.differ(old, next) {
+	if isUpdate := old != nil && next != nil; isUpdate && !differ(old, next) {
 		return nil
 	}
 	return slices.Compact(append(f.affectedBy(old), f.affectedBy(next)...))
 }
 
+func (f *Fleet) add(o *Object) {
+	f.learn(o.Kind)
+	if f.objects[o.Ref.Namespace] == nil {
+		f.objects[o.Ref.Namespace] = map[decide.Ref]*Object{}
+	}
+	f.objects[o.Ref.Namespace][o.Ref] = o
+	for _, n := range o.pointsAt() {
+		f.pointers[n] = append(f.pointers[n], o)
+	}
+}
+
+func (f *Fleet) remove(o *Object) {
+	for _, n := range o.pointsAt() {
+		f.pointers[n] = slices.DeleteFunc(f.pointers[n], func(pointer *Object) bool { return pointer == o })
+		if len(f.pointers[n]) == 0 {
+			delete(f.pointers, n)
+		}
+	}
+	delete(f.objects[o.Ref.Namespace], o.Ref)
+	if len(f.objects[o.Ref.Namespace]) == 0 {
+		delete(f.objects, o.Ref.Namespace)
+		delete(f.cycles, o.Ref.Namespace)
+	}
+}
+
 func (f *Fleet) noteApply(old, next *Object) {
-	switch {
-	case next != nil && next.Applied != 0 && (old == nil || old.Applied != next.Applied):
-		f.applies[cmp.Or(next.Ref.Namespace, next.Ref.Name)] = Apply{next.Ref, next.Applied}
-	case next == nil && old != nil && old.Kind.Role == Enclosing:
-		delete(f.applies, old.Ref.Name)
+	if next == nil {
+		if old != nil && old.Kind.Role == kinds.Namespace {
+			delete(f.applies, old.Ref.Name)
+		}
+		return
+	}
+	at := next.ServerSideApplied
+	isNews := old == nil || old.ServerSideApplied != at
+	isLatest := at != 0 && at >= f.applies[next.namespaceName()].At
+	if isNews && isLatest {
+		f.applies[next.namespaceName()] = decide.ServerSideApply{Ref: next.Ref, At: at}
 	}
 }
 
 func (o *Object) pointsAt() (names []name) {
-	if o.Scaler != nil {
-		return []name{{o.Ref.Namespace, o.Scaler.TargetName}}
+	if o.Autoscaler != nil {
+		return []name{{o.Ref.Namespace, o.Autoscaler.TargetName}}
 	}
 	for _, target := range o.after {
 		if n := (name{o.Ref.Namespace, target.Name}); !slices.Contains(names, n) {
@@ -157,24 +184,29 @@ func (o *Object) pointsAt() (names []name) {
 	return names
 }
 
-// differ ignores what cannot change a Decision: the status, unless other workloads wait on it, and the bookkeeping.
-func (f *Fleet) differ(old, next *Object) bool {
-	a, b := *old, *next
-	a.Kind, a.ResourceVersion, a.ourEntry = b.Kind, b.ResourceVersion, b.ourEntry
-	a.Touched, a.Applied, a.Writer = b.Touched, b.Applied, b.Writer
-	if len(a.after) == 0 && len(f.dependents(a.Ref)) == 0 {
-		a.Pods, a.Ready = b.Pods, b.Ready
+// differ tells whether an update needs a new Decision.
+func differ(old, next *Object) bool {
+	return !reflect.DeepEqual(whatMatters(old), whatMatters(next))
+}
+
+// whatMatters leaves out the bookkeeping, and the number of pods unless another workload can be waiting for it.
+func whatMatters(whole *Object) Object {
+	o := *whole
+	o.Kind, o.ResourceVersion, o.ourEntry = nil, "", 0
+	o.History, o.Writer = decide.History{Created: o.Created}, decide.Writer{}
+	if len(o.after) == 0 {
+		o.Pods = 0
 	}
-	return !reflect.DeepEqual(a, b)
+	return o
 }
 
 func (f *Fleet) affectedBy(o *Object) []decide.Ref {
 	switch {
 	case o == nil:
 		return nil
-	case o.Kind.Role == Scaled:
+	case o.Kind.Role == kinds.Workload:
 		return []decide.Ref{o.Ref}
-	case o.Kind.Role == Enclosing:
+	case o.Kind.Role == kinds.Namespace:
 		return f.workloadsIn(o.Ref.Name)
 	}
 	if target, ok := f.targetOf(o); ok {
@@ -185,7 +217,7 @@ func (f *Fleet) affectedBy(o *Object) []decide.Ref {
 
 func (f *Fleet) workloadsIn(namespace string) (refs []decide.Ref) {
 	for ref, o := range f.objects[namespace] {
-		if o.Kind.Role == Scaled {
+		if o.Kind.Role == kinds.Workload {
 			refs = append(refs, ref)
 		}
 	}
@@ -194,8 +226,8 @@ func (f *Fleet) workloadsIn(namespace string) (refs []decide.Ref) {
 
 func (f *Fleet) targetOf(o *Object) (decide.Ref, bool) {
 	for _, kind := range f.kinds {
-		if o.Scaler != nil && kind.GVK.GroupKind() == o.Scaler.TargetKind {
-			return decide.Ref{Kind: kind.Name, Namespace: o.Ref.Namespace, Name: o.Scaler.TargetName}, true
+		if o.Autoscaler != nil && kind.GVK.GroupKind() == o.Autoscaler.TargetKind {
+			return decide.Ref{Kind: kind.Name, Namespace: o.Ref.Namespace, Name: o.Autoscaler.TargetName}, true
 		}
 	}
 	return decide.Ref{}, false
@@ -208,14 +240,14 @@ func (f *Fleet) Get(ref decide.Ref) *Object {
 	return f.get(ref)
 }
 
-// Has tells whether it has this very version of an object.
-func (f *Fleet) Has(kind *Kind, object metav1.Object) bool {
+// Has tells whether it has exactly this version of an object.
+func (f *Fleet) Has(kind *kinds.Kind, object metav1.Object) bool {
 	o := f.Get(decide.Ref{Kind: kind.Name, Namespace: object.GetNamespace(), Name: object.GetName()})
 	return o != nil && o.UID == object.GetUID() && o.ResourceVersion == object.GetResourceVersion()
 }
 
 // Kinds returns the workload kinds that it has met.
-func (f *Fleet) Kinds() []*Kind {
+func (f *Fleet) Kinds() []*kinds.Kind {
 	f.lock.RLock()
 	defer f.lock.RUnlock()
 	return slices.Clone(f.kinds)
@@ -231,15 +263,29 @@ func (f *Fleet) Workloads() (refs []decide.Ref) {
 	return sorted(refs)
 }
 
-// Orphans returns the missing workloads that autoscalers point at.
-func (f *Fleet) Orphans() (refs []decide.Ref) {
+// AutoscalersWithoutTarget returns those whose workload is gone, or of a kind that the Fleet does not know.
+func (f *Fleet) AutoscalersWithoutTarget() (autoscalers []*Object) {
 	f.lock.RLock()
 	defer f.lock.RUnlock()
 	for _, objects := range f.pointers {
 		for _, o := range objects {
-			if target, ok := f.targetOf(o); ok && f.get(target) == nil {
-				refs = append(refs, target)
+			if target, _ := f.targetOf(o); o.Autoscaler != nil && !f.get(target).exists() {
+				autoscalers = append(autoscalers, o)
 			}
+		}
+	}
+	slices.SortFunc(autoscalers, func(a, b *Object) int { return compareRefs(a.Ref, b.Ref) })
+	return autoscalers
+}
+
+// Orphans returns the missing workloads that autoscalers point at.
+func (f *Fleet) Orphans() (refs []decide.Ref) {
+	autoscalers := f.AutoscalersWithoutTarget()
+	f.lock.RLock()
+	defer f.lock.RUnlock()
+	for _, o := range autoscalers {
+		if target, ok := f.targetOf(o); ok {
+			refs = append(refs, target)
 		}
 	}
 	return slices.Compact(sorted(refs))

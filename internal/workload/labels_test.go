@@ -8,27 +8,23 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
-func read(t *testing.T, kind *Kind, manifest string) *Object {
+func read(t *testing.T, kind *kinds.Kind, manifest string) *Object {
 	t.Helper()
 	data, err := yaml.YAMLToJSON(fmt.Appendf(nil, "apiVersion: %s\nkind: %s\n%s", kind.GVK.GroupVersion(), kind.GVK.Kind, manifest))
-	u := &unstructured.Unstructured{}
+	object := Blank(kind, decide.Ref{})
 	if err == nil {
-		err = u.UnmarshalJSON(data)
+		err = json.Unmarshal(data, object)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, err := kind.Read(u)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return o
+	return Read(kind, object)
 }
 
 // labelled makes an object of any kind whose count, minimum or pause is value.
@@ -38,17 +34,17 @@ func labelled(t *testing.T, kindName string, value int32, labels map[string]stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	return read(t, Named(append([]*Kind{HPAs, ScaledObjects}, BuiltInWorkloads...), kindName), fmt.Sprintf(`
+	return read(t, kinds.Named(kinds.Catalogue, kindName), fmt.Sprintf(`
 metadata: {name: web, labels: %s, annotations: {%s: "%[3]d"}}
-spec: {replicas: %[3]d, minReplicas: %[3]d, maxReplicas: 9, suspend: %t}`, encoded, pausedReplicas, value, value == 0))
+spec: {replicas: %[3]d, minReplicas: %[3]d, maxReplicas: 9, suspend: %t}`, encoded, "autoscaling.keda.sh/paused-replicas", value, value == 0))
 }
 
 // restored is the count, minimum or pause that the object goes back to; -1 for no pause.
 func restored(o *Object) int32 {
-	if o.Scaler != nil {
-		return Restoration(nil, []*Object{o}).Autoscalers[0].Value.Or(-1)
+	if o.Autoscaler != nil {
+		return decide.Restore(decide.Input{Autoscalers: []decide.Autoscaler{o.Autoscaler.Autoscaler}}).Autoscalers[0].Value.Or(-1)
 	}
-	return Restoration(o, nil).Replicas
+	return decide.Restore(decide.Input{Workload: o.Workload}).Replicas
 }
 
 // The fixture is what released versions have written on users' objects. Add to it; never change it.
@@ -70,13 +66,13 @@ func TestStoredLabelsAreReadWhole(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			o := labelled(t, c.Kind, c.Replicas, c.Labels)
-			if o.State != c.State || o.Scaler != nil && o.Scaler.Undo != c.Undo {
-				t.Errorf("read %+v and %+v", o.State, o.Scaler)
+			if o.State != c.State || o.Autoscaler != nil && o.Autoscaler.Undo != c.Undo {
+				t.Errorf("read %+v and %+v", o.State, o.Autoscaler)
 			}
 			if got := restored(o); got != c.Restored {
 				t.Errorf("restored to %d, want %d", got, c.Restored)
 			}
-			if o.untidy {
+			if o.HasStrayLabels {
 				t.Error("this version would write other labels for the same state")
 			}
 		})
@@ -116,7 +112,7 @@ func TestAnUnreadableCountIsKeptForAPerson(t *testing.T) {
 	o := labelled(t, "deploy", 0, map[string]string{labelState: "asleep", labelRestore: "3x"})
 	state := o.State
 	state.Last = decide.CountOf(0)
-	writes := Writes(o, nil, decide.Decision{State: state})
+	writes := Group{Object: o}.Writes(decide.Values{State: state})
 	if data, _ := writes[0].Patch.Data(nil); strings.Contains(string(data), labelRestore) {
 		t.Errorf("the patch touches the label: %s", data)
 	}

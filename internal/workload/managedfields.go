@@ -3,61 +3,86 @@ package workload
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
 // Manager is the field manager of offhours' writes.
 const Manager = "offhours"
 
-// readManagedFields finds who set the count, and when the count or the schedule can last have changed. An entry's time
-// is that of its manager's last change to any field, so it errs on the late side, which is the side of a hold.
+// readManagedFields finds who set the count, and fills in the History. An entry's time is that of its manager's last
+// change to any field. It therefore errs on the late side, which at worst leads to a hold.
 func (o *Object) readManagedFields(entries []metav1.ManagedFieldsEntry) {
 	o.Touched = o.Created
-	if o.Kind.Role == Enclosing {
-		o.NamespaceOverridden = o.Created
+	if o.Kind.Role == kinds.Namespace {
+		o.NamespaceSleepSet = o.Created
 	}
 	for i, entry := range entries {
-		if entry.Manager == Manager && entry.Subresource == "" && entry.Operation == metav1.ManagedFieldsOperationUpdate {
-			o.ourEntry = i + 1
-		}
-		if entry.Subresource == "status" || entry.FieldsV1 == nil {
-			continue
-		}
 		var at decide.Stamp
 		if entry.Time != nil {
 			at = decide.StampOf(entry.Time.Time)
 		}
-		if entry.Operation == metav1.ManagedFieldsOperationApply {
-			o.Applied = max(o.Applied, at)
+		if isOurPatch(entry) {
+			o.ourEntry = i + 1
 		}
-		fields := fieldSet(entry.FieldsV1.GetRawBytes())
-		if fields.owns(o.Kind.field) {
-			writer := writerOf(entry)
-			if !o.Writer.OnObject {
-				o.Writer = writer
-			}
-			if entry.Manager != Manager && !writer.IsAutoscaler {
-				o.Touched = max(o.Touched, at)
-			}
+		if entry.Subresource == "status" {
+			o.StatusChanged = max(o.StatusChanged, at)
+		} else if entry.FieldsV1 != nil {
+			o.readCountOwner(entry, at)
+			o.readEntryTime(entry, at)
 		}
-		if fields.ownsSchedule() || o.Kind.Role == Enclosing && fields.mentions("labels") { // labels meet selectors
+	}
+}
+
+func isOurPatch(entry metav1.ManagedFieldsEntry) bool {
+	isPatchOfObject := entry.Subresource == "" && entry.Operation == metav1.ManagedFieldsOperationUpdate
+	return isPatchOfObject && entry.Manager == Manager
+}
+
+func (o *Object) readCountOwner(entry metav1.ManagedFieldsEntry, at decide.Stamp) {
+	if !fieldsOf(entry).owns(o.Kind.Field) {
+		return
+	}
+	writer := writerOf(entry)
+	if !o.Writer.OnObject {
+		o.Writer = writer
+	}
+	if entry.Manager != Manager && !writer.IsAutoscaler {
+		o.Touched = max(o.Touched, at)
+	}
+}
+
+func (o *Object) readEntryTime(entry metav1.ManagedFieldsEntry, at decide.Stamp) {
+	fields, isNamespace := fieldsOf(entry), o.Kind.Role == kinds.Namespace
+	if entry.Operation == metav1.ManagedFieldsOperationApply {
+		o.ServerSideApplied = max(o.ServerSideApplied, at)
+	}
+	// A Namespace's labels decide whether the default schedule reaches it.
+	if isNamespace && fields.mentions("labels") {
+		o.Touched = max(o.Touched, at)
+	}
+	for key := range fields.keys() {
+		if key.IsOverride() {
+			o.OverrideSet = max(o.OverrideSet, at)
+		} else {
 			o.Touched = max(o.Touched, at)
 		}
-		if o.Kind.Role == Enclosing && fields.mentions(string(policy.AsleepUntil)) {
-			o.NamespaceOverridden = max(o.NamespaceOverridden, at)
+		if isNamespace && key == policy.AsleepUntil {
+			o.NamespaceSleepSet = max(o.NamespaceSleepSet, at)
 		}
 	}
 }
 
 func othersSetState(entries []metav1.ManagedFieldsEntry) bool {
 	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager != Manager && entry.FieldsV1 != nil && fieldSet(entry.FieldsV1.GetRawBytes()).mentions(labelState)
+		return entry.Manager != Manager && fieldsOf(entry).mentions(labelState)
 	})
 }
 
@@ -73,19 +98,32 @@ func writerOf(entry metav1.ManagedFieldsEntry) decide.Writer {
 // fieldSet is the JSON of a managedFields entry, in which a field's key is "f:" and its name.
 type fieldSet []byte
 
-func (f fieldSet) mentions(name string) bool { return bytes.Contains(f, []byte(`"f:`+name+`"`)) }
-
-func (f fieldSet) ownsSchedule() bool {
-	for _, key := range policy.Keys {
-		if !key.IsOverride() && f.mentions(string(key)) {
-			return true
-		}
+func fieldsOf(entry metav1.ManagedFieldsEntry) fieldSet {
+	if entry.FieldsV1 == nil {
+		return nil
 	}
-	return false
+	return entry.FieldsV1.GetRawBytes()
 }
 
-func (f fieldSet) owns(path []string) bool {
-	if len(path) == 0 || !f.mentions(path[len(path)-1]) { // most entries are spared the parsing
+func (f fieldSet) mentions(name string) bool { return bytes.Contains(f, []byte(`"f:`+name+`"`)) }
+
+// keys yields the annotations of offhours that are in the set.
+func (f fieldSet) keys() iter.Seq[policy.Key] {
+	return func(yield func(policy.Key) bool) {
+		for rest, found := []byte(f), true; found; {
+			_, rest, found = bytes.Cut(rest, []byte(`"f:`+policy.Prefix))
+			name, _, _ := bytes.Cut(rest, []byte(`"`))
+			i := slices.IndexFunc(policy.Keys, func(key policy.Key) bool { return key.Name() == string(name) })
+			if i >= 0 && !yield(policy.Keys[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (f fieldSet) owns(path kinds.Path) bool {
+	// Looking for the name first spares most entries the parsing.
+	if len(path) == 0 || !f.mentions(path[len(path)-1]) {
 		return false
 	}
 	for _, name := range path {

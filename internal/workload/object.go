@@ -1,27 +1,28 @@
+// Package workload turns Kubernetes objects into plain values, and Decisions into patches. It does no I/O.
 package workload
 
 import (
-	"fmt"
 	"hash/crc32"
 	"maps"
-	"reflect"
 
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
 // Object is the little that offhours needs of a workload, an autoscaler or a Namespace. It is never changed.
 type Object struct {
-	Kind *Kind
+	Kind *kinds.Kind
 	// Ref has no Namespace for a Namespace.
 	Ref             decide.Ref
 	UID             types.UID
@@ -29,24 +30,20 @@ type Object struct {
 	Annotations     policy.Annotations
 	// Deleting objects are left alone.
 	Deleting bool
-	// Applied is when a server-side apply last changed it, or zero.
-	Applied decide.Stamp
 
 	decide.Workload
 	// Requests is for one replica.
 	Requests    Requests
 	Owned, Self bool
 
-	// Scaler is set for an autoscaler that offhours may change.
-	Scaler *Scaler
+	// Autoscaler is set for an autoscaler that offhours may change.
+	Autoscaler *Autoscaler
 
 	NamespaceLabels map[string]string
 	// Unreadable stands in for a Namespace that may not be read.
 	Unreadable bool
 
 	after []policy.Target
-	// untidy labels are ours, and differ from what we would write for the same State.
-	untidy bool
 	// ourEntry is the place of our entry in managedFields, counted from 1.
 	ourEntry int
 }
@@ -59,43 +56,70 @@ func (r Requests) Times(replicas int32) Requests {
 	return Requests{r.MilliCPU * int64(replicas), r.MemoryBytes * int64(replicas)}
 }
 
-// Read converts an object of this kind, typed or unstructured.
-func (k *Kind) Read(from client.Object) (*Object, error) {
+// exists is false for nil, and for an object that is being deleted.
+func (o *Object) exists() bool { return o != nil && !o.Deleting }
+
+// Read converts an object that was made by Blank.
+func Read(kind *kinds.Kind, from client.Object) *Object {
 	o := &Object{
-		Kind: k, Ref: decide.Ref{Kind: k.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
+		Kind: kind, Ref: decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
 		UID: from.GetUID(), ResourceVersion: from.GetResourceVersion(), Annotations: policy.Pick(from.GetAnnotations()),
 		Deleting: from.GetDeletionTimestamp() != nil, Owned: metav1.GetControllerOfNoCopy(from) != nil,
 	}
 	o.Created = decide.StampOf(from.GetCreationTimestamp().Time)
-	if err := k.read(from, o); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", o.Ref, err)
-	}
+	o.readSpecAndStatus(from)
 	o.readManagedFields(from.GetManagedFields())
-	switch {
-	case k.Role == Scaled && o.Owned && len(o.Annotations) == 0 && othersSetState(from.GetManagedFields()):
-		// An operator has copied the labels of the owner, which is what sleeps.
-	case k.Role == Scaled:
+
+	// Some operators copy an owner's labels to what it owns. It is then the owner that sleeps.
+	isPlainChild := o.Owned && len(o.Annotations) == 0
+	hasCopiedLabels := isPlainChild && othersSetState(from.GetManagedFields())
+	if kind.Role == kinds.Workload && !hasCopiedLabels {
 		o.State, o.after = readState(from.GetLabels()), o.Annotations.Targets()
-		o.untidy = stateLabels(o.State).differFrom(from.GetLabels())
-	case o.Scaler != nil:
-		o.Scaler.Writer, o.Scaler.Undo = o.Writer, readUndo(o.Scaler.Kind, from.GetLabels())
-		o.untidy = undoLabels(o.Scaler.Autoscaler).differFrom(from.GetLabels())
+		o.HasStrayLabels = stateLabels(o.State).differFrom(from.GetLabels())
 	}
-	return o, nil
+	if a := o.Autoscaler; a != nil {
+		a.Writer, a.ServerSideApplied, a.Undo = o.Writer, o.ServerSideApplied, readUndo(a.Kind, from.GetLabels())
+		o.HasStrayLabels = undoLabels(a.Autoscaler).differFrom(from.GetLabels())
+	}
+	return o
+}
+
+func (o *Object) readSpecAndStatus(from client.Object) {
+	switch from := from.(type) {
+	case *appsv1.Deployment:
+		o.readDeployment(from)
+	case *appsv1.StatefulSet:
+		o.readStatefulSet(from)
+	case *batchv1.CronJob:
+		o.readCronJob(from)
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		o.readHPA(from)
+	case *corev1.Namespace:
+		o.NamespaceLabels = from.Labels
+	case *unstructured.Unstructured:
+		if o.Kind == kinds.ScaledObjects {
+			o.readScaledObject(from)
+		} else {
+			o.readByLayout(from)
+		}
+	}
 }
 
 // UnreadableNamespace stands in for a Namespace from which nothing can be inherited.
 func UnreadableNamespace(name string) *Object {
-	return &Object{Kind: Namespaces, Ref: NamespaceRef(name), Unreadable: true}
+	return &Object{Kind: kinds.Namespaces, Ref: NamespaceRef(name), Unreadable: true}
 }
 
 // NamespaceRef is the Ref of a Namespace.
-func NamespaceRef(name string) decide.Ref { return decide.Ref{Kind: "namespace", Name: name} }
+func NamespaceRef(name string) decide.Ref { return decide.Ref{Kind: kinds.Namespaces.Name, Name: name} }
 
-func (o *Object) readPods(replicas *int32, pod *corev1.PodTemplateSpec, statusIsCurrent bool, ready int32) {
-	o.Replicas = ptr.Deref(replicas, 1)
-	o.Ready = statusIsCurrent && o.Replicas > 0 && ready >= o.Replicas
-	encoded, _ := pod.Marshal() // it holds nothing that can fail
+func (o *Object) readReadiness(statusIsCurrent bool, readyPods int32) {
+	hasAllItsPods := o.Replicas > 0 && readyPods >= o.Replicas
+	o.Ready = statusIsCurrent && hasAllItsPods
+}
+
+func (o *Object) readTemplate(pod *corev1.PodTemplateSpec) {
+	encoded, _ := pod.Marshal() // A pod template holds nothing that can fail to encode.
 	o.Template = crc32.ChecksumIEEE(encoded)
 	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: withDefaultRequests(pod.Spec)}, resourcehelper.PodResourcesOptions{})
 	o.Requests = Requests{MilliCPU: requests.Cpu().MilliValue(), MemoryBytes: requests.Memory().Value()}
@@ -114,17 +138,4 @@ func withDefaultRequests(pod corev1.PodSpec) corev1.PodSpec {
 		*containers = defaulted
 	}
 	return pod
-}
-
-// as returns the object as its Go type, converting it if it was read from a file.
-func as[T client.Object](from client.Object) (T, error) {
-	if typed, ok := from.(T); ok {
-		return typed, nil
-	}
-	typed := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
-	u, ok := from.(*unstructured.Unstructured)
-	if !ok {
-		return typed, fmt.Errorf("got a %T for a %T", from, typed)
-	}
-	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed)
 }

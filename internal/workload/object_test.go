@@ -9,23 +9,24 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
-var rollouts = Custom(Definition{
+var rollouts = kinds.Discovered{
 	GVK: schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "Rollout"}, Resource: "rollouts", ShortNames: []string{"ro"},
-})
+}.Kind()
 
 func TestPodsAndReadiness(t *testing.T) {
 	for _, c := range []struct {
-		kind     *Kind
+		kind     *kinds.Kind
 		manifest string
 		want     string
 	}{
-		{Deployments, "spec: {}", "1 replicas, 0 pods, ready=false"},
-		{Deployments, "spec: {replicas: 0}\nstatus: {terminatingReplicas: 2}", "0 replicas, 2 pods, ready=false"},
-		{Deployments, "spec: {replicas: 2}\nstatus: {replicas: 2, readyReplicas: 2}", "2 replicas, 2 pods, ready=true"},
-		{StatefulSets, "metadata: {generation: 2}\nspec: {replicas: 1}\nstatus: {observedGeneration: 1, readyReplicas: 1}", "1 replicas, 0 pods, ready=false"},
-		{CronJobs, "spec: {suspend: true}\nstatus: {active: [{name: job}]}", "0 replicas, 1 pods, ready=false"},
+		{kinds.Deployments, "spec: {}", "1 replicas, 0 pods, ready=false"},
+		{kinds.Deployments, "spec: {replicas: 0}\nstatus: {terminatingReplicas: 2}", "0 replicas, 2 pods, ready=false"},
+		{kinds.Deployments, "spec: {replicas: 2}\nstatus: {replicas: 2, readyReplicas: 2}", "2 replicas, 2 pods, ready=true"},
+		{kinds.StatefulSets, "metadata: {generation: 2}\nspec: {replicas: 1}\nstatus: {observedGeneration: 1, readyReplicas: 1}", "1 replicas, 0 pods, ready=false"},
+		{kinds.CronJobs, "spec: {suspend: true}\nstatus: {active: [{name: job}]}", "0 replicas, 1 pods, ready=false"},
 		{rollouts, "metadata: {generation: 2}\nspec: {replicas: 2}\nstatus: {observedGeneration: '2', replicas: 2, readyReplicas: 2}", "2 replicas, 2 pods, ready=true"},
 		{rollouts, "metadata: {generation: 2}\nspec: {replicas: 2}\nstatus: {observedGeneration: '2', replicas: 2}", "2 replicas, 2 pods, ready=false"},
 		{rollouts, "spec: {replicas: 2}\nstatus: {replicas: 2}", "2 replicas, 2 pods, ready=true"},
@@ -38,7 +39,7 @@ func TestPodsAndReadiness(t *testing.T) {
 }
 
 func TestRequestsAreThoseOfThePod(t *testing.T) {
-	o := read(t, Deployments, `
+	o := read(t, kinds.Deployments, `
 spec:
   template:
     spec:
@@ -71,13 +72,13 @@ func TestManagedFields(t *testing.T) {
 		{"kubectl-annotate", "", schedule, decide.Writer{}, true},
 		{"kubectl-offhours", "", override, decide.Writer{}, false},
 	} {
-		o := read(t, Deployments, fmt.Sprintf(`
+		o := read(t, kinds.Deployments, fmt.Sprintf(`
 metadata:
   creationTimestamp: "2027-01-01T00:00:00Z"
   managedFields:
     - {manager: first, operation: Update}
     - {manager: %s, subresource: "%s", operation: Update, time: "2027-01-02T00:00:00Z", fieldsV1: %s}`, c.manager, c.subresource, c.fields))
-		_, owned := o.Release()
+		owned := o.IsOwnedByUs()
 		if touched := o.Touched.Time().Sub(o.Created.Time()) == 24*time.Hour; o.Writer != c.writer || touched != c.touches || owned != (c.manager == Manager) {
 			t.Errorf("%s: writer %+v, touched %t, ours %t", c.manager, o.Writer, touched, owned)
 		}
@@ -95,38 +96,38 @@ func TestLabelsCopiedFromAnOwnerAreNotState(t *testing.T) {
 		{"operator", owned + ", annotations: {offhours/stop: '20:00'}", decide.Asleep},
 		{"kubectl-create", "", decide.Asleep},
 	} {
-		o := read(t, Deployments, fmt.Sprintf(`metadata: {labels: {offhours/state: asleep, offhours/restore-replicas: "3"},
+		o := read(t, kinds.Deployments, fmt.Sprintf(`metadata: {labels: {offhours/state: asleep, offhours/restore-replicas: "3"},
   managedFields: [{manager: %s, fieldsV1: {"f:metadata": {"f:labels": {"f:offhours/state": {}}}}}], %s}`, c.manager, c.metadata))
-		if o.State.Phase != c.want || o.untidy {
-			t.Errorf("set by %s with %q: %s, untidy=%t; want %s", c.manager, c.metadata, o.State.Phase, o.untidy, c.want)
+		if o.State.Phase != c.want || o.HasStrayLabels {
+			t.Errorf("set by %s with %q: %s, stray labels=%t; want %s", c.manager, c.metadata, o.State.Phase, o.HasStrayLabels, c.want)
 		}
 	}
 }
 
 func TestWhatBringsAPass(t *testing.T) {
-	ref := func(kind *Kind, name string) decide.Ref {
+	ref := func(kind *kinds.Kind, name string) decide.Ref {
 		return decide.Ref{Kind: kind.Name, Namespace: "dev", Name: name}
 	}
-	web, db, canary := ref(Deployments, "web"), ref(StatefulSets, "db"), ref(rollouts, "canary")
-	fleet := NewFleet(Rules{})
+	web, db, canary := ref(kinds.Deployments, "web"), ref(kinds.StatefulSets, "db"), ref(rollouts, "canary")
+	fleet := NewFleet(Config{})
 	for i, c := range []struct {
 		what, name string
-		kind       *Kind
+		kind       *kinds.Kind
 		metadata   string
 		rest       string
 		want       []decide.Ref
 	}{
-		{"a new workload", "web", Deployments, "", "", []decide.Ref{web}},
-		{"its status", "web", Deployments, "", "status: {replicas: 1}", nil},
-		{"another's annotation", "web", Deployments, "annotations: {team: a}", "", nil},
-		{"its count", "web", Deployments, "", "spec: {replicas: 2}", []decide.Ref{web}},
-		{"its HPA", "hpa", HPAs, "", "spec: {scaleTargetRef: {kind: Deployment, name: web}}", []decide.Ref{web}},
-		{"its HPA's status", "hpa", HPAs, "", "spec: {scaleTargetRef: {kind: Deployment, name: web}}\nstatus: {desiredReplicas: 3}", nil},
-		{"an HPA that moves on", "hpa", HPAs, "", "spec: {scaleTargetRef: {kind: StatefulSet, name: db}}", []decide.Ref{web, db}},
-		{"KEDA's own HPA", "keda", HPAs, "ownerReferences: [{kind: ScaledObject, controller: true}]", "spec: {scaleTargetRef: {kind: Deployment, name: web}}", nil},
-		{"a dependency", "db", StatefulSets, "", "", []decide.Ref{db}},
+		{"a new workload", "web", kinds.Deployments, "", "", []decide.Ref{web}},
+		{"its status", "web", kinds.Deployments, "", "status: {replicas: 1}", nil},
+		{"another's annotation", "web", kinds.Deployments, "annotations: {team: a}", "", nil},
+		{"its count", "web", kinds.Deployments, "", "spec: {replicas: 2}", []decide.Ref{web}},
+		{"its HPA", "hpa", kinds.HPAs, "", "spec: {scaleTargetRef: {kind: Deployment, name: web}}", []decide.Ref{web}},
+		{"its HPA's status", "hpa", kinds.HPAs, "", "spec: {scaleTargetRef: {kind: Deployment, name: web}}\nstatus: {desiredReplicas: 3}", nil},
+		{"an HPA that moves on", "hpa", kinds.HPAs, "", "spec: {scaleTargetRef: {kind: StatefulSet, name: db}}", []decide.Ref{web, db}},
+		{"KEDA's own HPA", "keda", kinds.HPAs, "ownerReferences: [{kind: ScaledObject, controller: true}]", "spec: {scaleTargetRef: {kind: Deployment, name: web}}", nil},
+		{"a dependency", "db", kinds.StatefulSets, "", "", []decide.Ref{db}},
 		{"its dependent", "canary", rollouts, "annotations: {offhours/after: sts/db}", "", []decide.Ref{canary}},
-		{"a dependency's status", "db", StatefulSets, "", "status: {readyReplicas: 1}", []decide.Ref{db}},
+		{"a dependency's status", "db", kinds.StatefulSets, "", "status: {readyReplicas: 1}", []decide.Ref{db}},
 	} {
 		got := fleet.Put(read(t, c.kind, fmt.Sprintf("metadata: {namespace: dev, name: %s, resourceVersion: '%d', %s}\n%s", c.name, i+2, c.metadata, c.rest)))
 		if diff := cmp.Diff(c.want, got); diff != "" {
@@ -134,7 +135,7 @@ func TestWhatBringsAPass(t *testing.T) {
 		}
 	}
 
-	stale := read(t, Deployments, "metadata: {namespace: dev, name: web, resourceVersion: '1'}\nspec: {replicas: 9}")
+	stale := read(t, kinds.Deployments, "metadata: {namespace: dev, name: web, resourceVersion: '1'}\nspec: {replicas: 9}")
 	if fleet.Put(stale); fleet.Get(web).Replicas != 2 {
 		t.Error("an older version replaced a newer one")
 	}

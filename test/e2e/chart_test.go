@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
@@ -25,7 +27,7 @@ func TestManifestsAreGeneratedFromTheChart(t *testing.T) {
 	out := t.TempDir()
 	_, err := inRepository(t, "make", "manifests", "HELM="+need(t, "helm"), "OUT="+out)
 	must(t, err)
-	for _, name := range []string{"install.yaml", "admission-policy.yaml"} {
+	for _, name := range []string{"chart/catalogue.yaml", "install.yaml", "admission-policy.yaml"} {
 		generated, err := os.ReadFile(filepath.Join(out, name))
 		must(t, err)
 		if diff := cmp.Diff(repositoryFile(t, "manifests/"+name), string(generated)); diff != "" {
@@ -234,4 +236,21 @@ func repositoryFile(t *testing.T, path string) string {
 	content, err := os.ReadFile(filepath.Join(controlplane.Root(), path))
 	must(t, err)
 	return string(content)
+}
+
+func TestTheChartTakesEachDefault(t *testing.T) {
+	t.Parallel()
+	var schema struct {
+		Properties map[string]struct{ Properties map[string]json.RawMessage }
+	}
+	must(t, json.Unmarshal([]byte(repositoryFile(t, chartFolder+"/values.schema.json")), &schema))
+	var values []string
+	for name := range schema.Properties["defaults"].Properties {
+		values = append(values, strings.ToLower(name))
+	}
+	for _, key := range policy.DefaultKeys {
+		if !slices.Contains(values, strings.ReplaceAll(key.Name(), "-", "")) {
+			t.Errorf("values.schema.json has nothing under defaults for %s", key)
+		}
+	}
 }

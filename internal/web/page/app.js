@@ -26,7 +26,7 @@ function takeKey() {
 }
 
 async function ask(path, body) {
-  const reply = await fetch(`api/${path}`, {
+  const reply = await fetch(`api/${path}?${new URLSearchParams({ zone: words.zone })}`, {
     method: body ? 'POST' : 'GET', body: JSON.stringify(body), headers: { Authorization: `Bearer ${sessionStorage.key}` },
   }).catch(() => { throw new Error('`offhours ui` does not answer. Is it still running?'); });
   if (!reply.ok) throw new Error(await reply.text());
@@ -80,7 +80,7 @@ function show(data) {
 
 function showSummary({ context, notes, workloads, savings: { total: { month } } }, week) {
   write($('#context'), context);
-  write($('#clock'), `${words.dateAndTime(week.now)} · ${Intl.DateTimeFormat().resolvedOptions().timeZone}`);
+  write($('#clock'), `${words.dateAndTime(week.now)} · ${words.zone}`);
   write($('#asleep'), words.whole(workloads.filter(views.asleep).length));
   write($('#asleep-of'), `of ${words.whole(workloads.length)} workloads`);
   write($('#cpu'), words.whole(month.cpuCoreHours));
@@ -119,21 +119,21 @@ function enable(line, action, enabled) {
 }
 
 function showRow(row, workload, week) {
-  const { element } = row, next = words.next(workload, week.now);
+  const { element } = row;
   row.workload = workload;
   element.dataset.state = workload.state;
   element.classList.toggle('unmanaged', !workload.managed);
   write($('.name', element), workload.name);
-  write($('.kind', element), `${workload.kind} · ${words.replicas(workload)}`);
+  write($('.kind', element), `${workload.kind} · ${workload.count}`);
   write($('.state', element), workload.state);
-  write($('.next', element), next);
+  write($('.next', element), workload.outlook);
   write($('.reason', element), workload.reason);
   write($('.warning', element), (workload.warnings ?? []).join('\n'));
   for (const action of ['wake', 'sleep']) enable(element, action, !workload.excluded);
   enable(element, 'resume', workload.override === 'workload');
 
   const spans = week.spans(workload.timeline), drawing = JSON.stringify(spans), track = $('.track', element);
-  track.ariaLabel = next || 'no change ahead';
+  track.ariaLabel = workload.outlook || 'no change ahead';
   if (row.drawing !== drawing) track.replaceChildren(...week.bars(spans));
   row.drawing = drawing;
 }
@@ -155,8 +155,7 @@ async function act(button) {
   if (!ref && action === 'sleep' && !confirm(`Put all of ${namespace} to sleep?`)) return;
   button.ariaBusy = 'true';
   try {
-    const { until, warnings } = await ask('override', { action, namespace, ref, for: $('#length').value });
-    const outcome = until ? `a${action} until ${words.when(new Date(until), new Date())}` : 'back on schedule';
+    const { outcome, warnings } = await ask('override', { action, namespace, ref, for: $('#length').value });
     toast([`${subject}: ${outcome}`, ...warnings ?? []].join('\n'), Boolean(warnings));
   } catch (error) {
     toast(error.message, true);

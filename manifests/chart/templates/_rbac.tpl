@@ -1,20 +1,29 @@
+{{/* The value extraKinds, in the form that the lists of catalogue.yaml have. */}}
+{{- define "offhours.extraKinds" -}}
+{{- range .Values.extraKinds }}
+{{- $kind := splitn "." 2 . }}
+- {group: {{ quote $kind._1 }}, resources: [{{ quote $kind._0 }}]}
+{{- end }}
+{{- end }}
+
 {{/* Rules that give .verbs on every kind that offhours changes. */}}
 {{- define "offhours.workloadRules" -}}
-{{- $values := .root.Values }}
-{{- $keda := $values.keda }}
-{{- if kindIs "invalid" $keda }}
-  {{- $keda = or (not $values.namespaces) (.root.Capabilities.APIVersions.Has "keda.sh/v1alpha1") }}
-{{- end -}}
-- apiGroups: [apps]
-  resources: [deployments, statefulsets]
-  verbs: {{ .verbs }}
-{{- $others := list "cronjobs.batch" "horizontalpodautoscalers.autoscaling" (ternary "scaledobjects.keda.sh" "" $keda) }}
-{{- range concat $others $values.extraKinds | compact }}
-{{- $kind := splitn "." 2 . }}
-- apiGroups: [{{ $kind._1 }}]
-  resources: [{{ $kind._0 }}]
-  verbs: {{ $.verbs }}
+{{- $root := .root }}
+{{- $catalogue := $root.Files.Get "catalogue.yaml" | fromYaml }}
+{{- $rules := list }}
+{{- range concat $catalogue.written (include "offhours.extraKinds" $root | fromYamlArray) }}
+  {{- $granted := true }}
+  {{- with .addOn }}
+    {{- $granted = index $root.Values .value }}
+    {{- if kindIs "invalid" $granted }}
+      {{- $granted = or (not $root.Values.namespaces) ($root.Capabilities.APIVersions.Has .apiVersion) }}
+    {{- end }}
+  {{- end }}
+  {{- if $granted }}
+    {{- $rules = append $rules (printf "- apiGroups: [%s]\n  resources: [%s]\n  verbs: %s" .group (join ", " .resources) $.verbs) }}
+  {{- end }}
 {{- end }}
+{{- join "\n" $rules }}
 {{- end }}
 
 {{/*

@@ -3,7 +3,8 @@ r'{{ . | replace "<begin>" `(^|[;\n]) *` | replace "<end>" ` *($|[;\n])` | repla
 {{- end }}
 
 {{- if .Values.admissionPolicy.enabled }}
-{{- $keys := list "start" "stop" "timezone" "start-replicas" "stop-replicas" "holidays" "grace" "awake-until" "asleep-until" "exclude" "after" "kinds" }}
+{{- $catalogue := .Files.Get "catalogue.yaml" | fromYaml }}
+{{- $keys := $catalogue.keys }}
 {{- $checks := .Files.Get "admission-checks.yaml" | fromYamlArray }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -15,11 +16,10 @@ spec:
   failurePolicy: Ignore
   matchConstraints:
     resourceRules:
-      {{- range concat (list "namespaces." "deployments.apps" "statefulsets.apps" "cronjobs.batch") .Values.extraKinds }}
-      {{- $kind := splitn "." 2 . }}
-      - apiGroups: [{{ quote $kind._1 }}]
+      {{- range concat $catalogue.annotated (include "offhours.extraKinds" . | fromYamlArray) }}
+      - apiGroups: [{{ quote .group }}]
         apiVersions: ["*"]
-        resources: [{{ $kind._0 }}]
+        resources: [{{ join ", " .resources }}]
         operations: [CREATE, UPDATE]
       {{- end }}
   matchConditions:

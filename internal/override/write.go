@@ -38,8 +38,8 @@ type Result struct {
 	scope overview.Scope
 }
 
-// Apply writes the overrides. With an error it still returns what it has written.
-func Apply(ctx context.Context, scope overview.Scope, request Request) (*Result, error) {
+// Write writes the overrides. With an error it still returns what it has written.
+func Write(ctx context.Context, scope overview.Scope, request Request) (*Result, error) {
 	result := &Result{Request: request, scope: scope}
 	s, err := scope.Load(ctx)
 	if err != nil {
@@ -47,15 +47,15 @@ func Apply(ctx context.Context, scope overview.Scope, request Request) (*Result,
 	}
 	result.Notes = s.Notes
 	if request.All {
-		return result, result.applyToNamespace(ctx, s)
+		return result, result.writeOnNamespace(ctx, s)
 	}
 	if result.Targets = s.Workloads; len(s.Workloads) == 0 {
 		return result, fmt.Errorf("no workload in namespace %s matches the selector", scope.Namespace)
 	}
-	return result, result.applyToEach(ctx, s, request, s.Workloads)
+	return result, result.writeOnEach(ctx, s, request, s.Workloads)
 }
 
-func (r *Result) applyToNamespace(ctx context.Context, s *overview.Snapshot) error {
+func (r *Result) writeOnNamespace(ctx context.Context, s *overview.Snapshot) error {
 	namespace := s.Fleet.Get(workload.NamespaceRef(r.scope.Namespace))
 	for _, ref := range s.Workloads {
 		if r.Action == Resume || inheritsOverrides(s, s.Fleet.Get(ref)) {
@@ -73,15 +73,15 @@ func (r *Result) applyToNamespace(ctx context.Context, s *overview.Snapshot) err
 	switch {
 	case apierrors.IsForbidden(err) && r.Action != Resume:
 		r.Notes = append(r.Notes, "you may not annotate the Namespace, so its workloads are annotated instead")
-		return r.standInForNamespace(ctx, s, edit.Until)
+		return r.writeInsteadOfNamespace(ctx, s, edit.Until)
 	case err != nil && r.Action != Resume:
 		return err
 	}
-	return errors.Join(err, r.applyToEach(ctx, s, Request{Action: Resume}, s.Workloads))
+	return errors.Join(err, r.writeOnEach(ctx, s, Request{Action: Resume}, s.Workloads))
 }
 
-// standInForNamespace also wakes what is asleep by a Namespace's offhours/kinds that the caller cannot read.
-func (r *Result) standInForNamespace(ctx context.Context, s *overview.Snapshot, until time.Time) error {
+// writeInsteadOfNamespace also wakes what is asleep by a Namespace's offhours/kinds that the caller cannot read.
+func (r *Result) writeInsteadOfNamespace(ctx context.Context, s *overview.Snapshot, until time.Time) error {
 	r.Unreached = slices.DeleteFunc(r.Unreached, func(ref decide.Ref) bool {
 		wakes := r.Action == Wake && s.Fleet.Get(ref).State.Phase == decide.Asleep
 		if wakes {
@@ -90,11 +90,11 @@ func (r *Result) standInForNamespace(ctx context.Context, s *overview.Snapshot, 
 		return wakes
 	})
 	refs := slices.DeleteFunc(slices.Clone(r.Targets), func(ref decide.Ref) bool { return s.Fleet.Gather(ref).Policy.Excluded })
-	return r.applyToEach(ctx, s, Request{Action: r.Action, Until: until}, refs)
+	return r.writeOnEach(ctx, s, Request{Action: r.Action, Until: until}, refs)
 }
 
-// applyToEach writes nothing unless it can tell when every override is to end.
-func (r *Result) applyToEach(ctx context.Context, s *overview.Snapshot, request Request, refs []decide.Ref) error {
+// writeOnEach writes nothing unless it can tell when every override is to end.
+func (r *Result) writeOnEach(ctx context.Context, s *overview.Snapshot, request Request, refs []decide.Ref) error {
 	edits := make([]Edit, len(refs))
 	for i, ref := range refs {
 		var err error
@@ -115,7 +115,7 @@ func (r *Result) write(ctx context.Context, edits []Edit) error {
 		pool.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
 			defer cancel()
-			object := cluster.Blank(edit.Object.Kind, edit.Object.Ref)
+			object := workload.Blank(edit.Object.Kind, edit.Object.Ref)
 			errs[i] = r.scope.API.Patch(ctx, object, edit.patch(r.Action), client.FieldOwner(fieldManager))
 			return nil
 		})

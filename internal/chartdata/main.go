@@ -1,0 +1,66 @@
+// Command chartdata prints the catalogue of kinds and the table of keys for the Helm chart, which makes its RBAC and its
+// admission policy from them. `make manifests` runs it.
+package main
+
+import (
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/policy"
+)
+
+type catalogue struct {
+	// Written is the kinds that offhours changes, and Annotated those that may carry its annotations.
+	Written   []group  `json:"written"`
+	Annotated []group  `json:"annotated"`
+	Keys      []string `json:"keys"`
+}
+
+// group is some resources of one API group.
+type group struct {
+	Group     string   `json:"group"`
+	Resources []string `json:"resources"`
+	AddOn     *addOn   `json:"addOn,omitempty"`
+}
+
+// addOn is for a group that a cluster may lack.
+type addOn struct {
+	// Value is the chart's value that grants or withholds the rights.
+	Value      string `json:"value"`
+	APIVersion string `json:"apiVersion"`
+}
+
+func main() {
+	c := catalogue{
+		Written:   grouped(kinds.AlwaysWatched),
+		Annotated: grouped(append([]*kinds.Kind{kinds.Namespaces}, kinds.BuiltInWorkloads...)),
+	}
+	for _, key := range policy.Keys {
+		c.Keys = append(c.Keys, key.Name())
+	}
+	data, err := yaml.Marshal(c)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("# Generated from internal/kinds and internal/policy by `make manifests`.\n%s", data)
+}
+
+func grouped(entries []*kinds.Kind) (groups []group) {
+	for _, kind := range entries {
+		i := slices.IndexFunc(groups, func(g group) bool { return g.Group == kind.GVK.Group })
+		if i < 0 {
+			i, groups = len(groups), append(groups, group{Group: kind.GVK.Group})
+		}
+		groups[i].Resources = append(groups[i].Resources, kind.Resource)
+		if kind.Source == kinds.AddOn {
+			project, _, _ := strings.Cut(kind.GVK.Group, ".")
+			groups[i].AddOn = &addOn{Value: project, APIVersion: kind.GVK.GroupVersion().String()}
+		}
+	}
+	return groups
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/policy"
+)
+
+// describe is `status` for one workload.
+func (t *target) describe(row overview.Row) {
+	var lines [][]cell
+	field := func(name string, value cell) { lines = append(lines, []cell{{name + ":", bold}, value}) }
+	field("Name", text("%s", row.Ref))
+	field("Namespace", text("%s", row.Namespace))
+	field("State", stateCell(row))
+	if row.Replicas > 0 && !row.Ready {
+		field("Replicas", text("%s, not all ready", row.Count))
+	} else {
+		field("Replicas", text("%s", row.Count))
+	}
+	field("Reason", text("%s", row.Reason))
+	field("Next", phraseCell(row.Outlook))
+	for _, autoscaler := range row.Autoscalers {
+		field("Autoscaler", text("%s", autoscaler))
+	}
+	if len(row.NeededBy) > 0 {
+		field("Needed by", text("%s", strings.Join(row.NeededBy, ", ")))
+	}
+	t.out.table(lines)
+	t.out.line()
+	t.out.table(settingLines(row))
+	t.out.line()
+	t.out.table(t.advice(row))
+}
+
+func settingLines(row overview.Row) [][]cell {
+	lines := [][]cell{heading("SETTING", "VALUE", "FROM")}
+	for _, setting := range row.Settings {
+		value := text("%s", strings.ReplaceAll(strings.TrimSpace(setting.Value), "\n", "; "))
+		if setting.IsInvalid {
+			value = cell{value.text + " (invalid)", red}
+		} else if setting.HasEnded {
+			value = cell{value.text + " (ended)", faint}
+		}
+		lines = append(lines, []cell{text("%s", setting.Key), value, text("%s", origin(setting))})
+	}
+	for _, builtIn := range row.Defaults {
+		lines = append(lines, []cell{{string(builtIn.Key), faint}, {builtIn.Value, faint}, {"the default", faint}})
+	}
+	return lines
+}
+
+func origin(setting overview.Setting) string {
+	switch setting.Source {
+	case policy.FromNamespace:
+		return "its Namespace"
+	case policy.FromController:
+		return "the controller's --" + setting.Key.Flag()
+	default:
+		return "the workload"
+	}
+}
+
+// advice is the commands that change the state.
+func (t *target) advice(row overview.Row) (lines [][]cell) {
+	subject := fmt.Sprintf("%s -n %s", row.Ref, row.Namespace)
+	if t.context != "" {
+		subject += " --context " + t.context
+	}
+	offer := func(purpose, format string, args ...any) {
+		lines = append(lines, []cell{{purpose + ":", faint}, text(format, args...)})
+	}
+	switch {
+	case row.IsOffhours:
+	case row.Excluded:
+		offer("To include it", "kubectl annotate --overwrite %s %s=false", subject, policy.Exclude)
+	case row.Fault == policy.FromNamespace:
+		offer("To mend it", "kubectl edit namespace %s", row.Namespace)
+	case row.Fault != "":
+		offer("To mend it", "kubectl edit %s", subject)
+	case row.State == overview.Asleep:
+		offer("To wake it", "%s wake %s", t.name, subject)
+	case !row.HasSchedule:
+		offer("To schedule it", "kubectl annotate %s %s='Mon-Fri 08:00' %s=20:00 %s=%s", subject, policy.Start, policy.Stop, policy.Timezone, row.Zone)
+	default:
+		offer("To keep it awake", "%s wake %s --for 12h", t.name, subject)
+		offer("To put it to sleep", "%s sleep %s", t.name, subject)
+	}
+	if row.Override == policy.FromNamespace {
+		subject = strings.Replace(subject, row.Ref.String(), "--all", 1)
+	}
+	if row.Override != "" {
+		offer("To end the override", "%s resume %s", t.name, subject)
+	}
+	return lines
+}

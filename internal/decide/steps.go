@@ -1,0 +1,196 @@
+package decide
+
+import (
+	"cmp"
+
+	"github.com/kube-offhours/offhours/schedule"
+)
+
+// step is what to write so that a workload follows its Intent.
+type step struct {
+	Values
+	change Change
+	parked bool
+	// event is empty if there is nothing to tell.
+	event Reason
+	// reason is for a step that the Intent does not explain.
+	reason string
+	advice string
+}
+
+func (f *Facts) stepFor(intent Intent) step {
+	switch {
+	case intent.Cause == wokenByHand:
+		return f.acceptWakeByHand()
+	case intent.Phase == Awake:
+		return f.wake(intent)
+	case intent.Phase == Held:
+		return f.labelHeld(intent)
+	case intent.Phase == Contested:
+		return f.labelContested(intent)
+	}
+	var s step
+	if _, isRaised := f.raisedInSleep(); f.State.Phase == Asleep && !isRaised {
+		s = f.keepAsleep()
+	} else {
+		s = f.putToSleep(intent)
+	}
+	s.parked = f.isParked(f.countOf(f.window.NextStart))
+	return s
+}
+
+// putToSleep saves the count and lowers it.
+func (f *Facts) putToSleep(intent Intent) step {
+	values := f.asleepValues()
+	values.State.Override, values.State.Seen = intent.asleepUntil, f.seenLabel()
+	if f.isLoweredBy(values) {
+		values.State.Since, values.State.Rounds = f.stamp, intent.rounds
+	}
+	return step{Values: values, change: Sleep, event: ReasonSlept}
+}
+
+func (f *Facts) asleepValues() Values {
+	count := min(f.floor(), f.saved().Or(f.Replicas))
+	return Values{
+		Replicas: min(f.Replicas, count), Autoscalers: f.autoscalersAsleep(count),
+		State: State{Phase: Asleep, Restore: f.saved(), Last: CountOf(count)},
+	}
+}
+
+// keepAsleep follows a change of the floor, and undoes what an autoscaler was about to do as the workload went down.
+func (f *Facts) keepAsleep() step {
+	count := f.sleepCount()
+	s := step{Values: Values{Replicas: f.Replicas, State: f.State, Autoscalers: f.autoscalersAsleep(count)}}
+	s.State.Restore, s.State.Last = f.saved(), CountOf(count)
+
+	floorChanged := count != f.lastCount() && count != f.Replicas
+	autoscalerRaisedIt := f.Replicas > count && f.autoscalerAloneRaisedIt()
+	// Above 0, an HPA whose minimum is already lowered is answering load, and that stands.
+	hpaAnswersLoad := count > 0 && f.hasAutoscaler(HPA) && !f.isLoweredBy(s.Values)
+	switch {
+	case floorChanged:
+		s.reason = "offhours/stop-replicas changed"
+	case autoscalerRaisedIt && !hpaAnswersLoad:
+		s.reason = "its autoscaler raised it while it is asleep"
+	default:
+		return s
+	}
+	s.Replicas, s.change, s.event = count, Resize, ReasonSlept
+	return s
+}
+
+// wake restores a workload that offhours has labelled, and sets a start's count once.
+func (f *Facts) wake(intent Intent) step {
+	isLabelled, start := f.State.Phase != Awake, f.countToSet(intent)
+	s := step{Values: Values{Replicas: max(f.Replicas, f.saved().N), State: State{Seen: f.seenLabel()}}, parked: f.isParked(start)}
+	if endsCountedSleep := isLabelled && f.counted(); endsCountedSleep || start.replicas > 0 {
+		s.State.Seen = f.stamp
+	}
+	count := start.replicas
+	if f.staysAtZero(start) || f.wouldLoseData(start) {
+		count = 0
+	}
+	if count > 0 {
+		s.Replicas = f.withinAutoscalers(count)
+	}
+	s.Autoscalers = f.autoscalersAwake(cmp.Or(count, f.minimumAfterOverride()))
+
+	switch {
+	case isLabelled:
+		s.change = Wake
+	case s.Replicas != f.Replicas:
+		s.change = Resize
+	case !f.startIsPending():
+		return s
+	}
+	if s.advice = f.whyNotRaised(intent, start); s.advice != "" {
+		s.event = ReasonSkipped
+	} else if s.change != NoChange {
+		s.event = ReasonWoke
+	}
+	return s
+}
+
+// countToSet returns the count that a start, or a wake before the start, sets now.
+func (f *Facts) countToSet(intent Intent) startCount {
+	isAskedFor := intent.Cause == overridden || intent.Cause == needed
+	wakesBeforeStart := f.State.Phase == Asleep && !f.window.Latest.Start
+	switch {
+	case f.startIsPending():
+		return f.countOf(f.window.Latest)
+	case isAskedFor && wakesBeforeStart:
+		return f.countOf(schedule.Firing{})
+	default:
+		return startCount{}
+	}
+}
+
+// minimumAfterOverride gives an HPA the count of the start that was in force before an asleep-until, or is 0.
+func (f *Facts) minimumAfterOverride() int32 {
+	wakesUp := f.State.Phase == Asleep && f.saved().N > 0
+	if wakesUp && !f.LosesData {
+		return f.countInForce()
+	}
+	return 0
+}
+
+func (f *Facts) wouldLoseData(start startCount) bool {
+	lowers := start.replicas > 0 && start.replicas < f.Replicas
+	return lowers && f.LosesData
+}
+
+// whyNotRaised explains a wake that does not give the workload the count that people expect. It is empty otherwise.
+func (f *Facts) whyNotRaised(intent Intent, start startCount) string {
+	switch {
+	case f.wouldLoseData(start):
+		return dataLossWarning
+	case !f.saved().Known && start.replicas == 0:
+		return "the label offhours/restore-replicas is missing or unreadable, and offhours does not guess; set the count by hand"
+	case f.isParked(start) && intent.Cause != unmanaged:
+		return f.whyParked()
+	default:
+		return ""
+	}
+}
+
+// acceptWakeByHand ends the sleep of a stop-only workload at the count that it was given.
+func (f *Facts) acceptWakeByHand() step {
+	values := Values{Replicas: f.Replicas, State: State{Seen: f.stamp}, Autoscalers: f.autoscalersAwake(0)}
+	return step{Values: values, change: Wake, event: ReasonWoke}
+}
+
+func (f *Facts) labelHeld(intent Intent) step {
+	s := step{Values: f.runningValues(intent)}
+	if goesOn := f.State.Phase == Held && f.State.Since == s.State.Since; !goesOn {
+		s.change, s.event, s.advice = Hold, ReasonHeld, "to sleep now: "+f.command("sleep")+", or set offhours/asleep-until"
+	}
+	return s
+}
+
+// labelContested begins a contest. While that lasts, it records only a new count to restore.
+func (f *Facts) labelContested(intent Intent) step {
+	if f.State.Phase != Contested {
+		return step{Values: f.runningValues(intent), change: Contest, event: ReasonContested, advice: f.contestFix()}
+	}
+	values := f.Values()
+	if f.saved() != f.State.Restore {
+		values.State.Restore, values.State.Last = f.saved(), CountOf(f.Replicas)
+	}
+	return step{Values: values}
+}
+
+// runningValues is for a workload that stays up in an off period. Its autoscalers work as they do by day.
+func (f *Facts) runningValues(intent Intent) Values {
+	last := CountOf(f.Replicas)
+	if isRecorded := f.State.Phase == Held && f.State.Last.Known; isRecorded && f.scaledByAutoscaler() {
+		// Recording each count that an autoscaler sets would cost a write for every one of them.
+		last = f.State.Last
+	}
+	return Values{
+		Replicas: f.Replicas, Autoscalers: f.autoscalersAwake(0),
+		State: State{
+			Phase: intent.Phase, Restore: f.saved(), Last: last, Since: StampOf(intent.From), Rounds: intent.rounds,
+			Override: intent.asleepUntil, Seen: f.seenLabel(),
+		},
+	}
+}

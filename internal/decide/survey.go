@@ -1,0 +1,136 @@
+package decide
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// Graph is the workloads, and how offhours/after links them.
+type Graph interface {
+	Lookup(Ref) (Input, bool)
+	// Dependents returns the workloads that name this one in their offhours/after.
+	Dependents(Ref) []Ref
+	// InCycle tells whether two linked workloads are members of one cycle.
+	InCycle(a, b Ref) bool
+}
+
+// neighbours is what the workloads that are linked to one by offhours/after mean for it.
+type neighbours struct {
+	// isNeeded means that a running workload names it. neededBy lists those, except in a forecast.
+	isNeeded bool
+	neededBy []Ref
+	// unlinked means that one which kept it awake runs on, but no longer names it.
+	unlinked bool
+	// unready keep it from waking, and undrained from going down.
+	unready, undrained []Ref
+	missing, cyclic    []Ref
+	// changed is when any of them last changed, and until is when time alone can next change what they need.
+	changed Stamp
+	until   time.Time
+}
+
+// Survey decides on the workloads of a Graph. It remembers what each needs of those that it names, so that its cost
+// grows with the number of links, and not with the length of a chain. It is safe for concurrent use.
+type Survey struct {
+	graph Graph
+
+	lock    sync.Mutex
+	demands map[Ref]demand
+}
+
+// demand is what a workload means for those in its offhours/after.
+type demand struct {
+	needs bool
+	// isDraining means that it still has pods that it is to lose.
+	isDraining bool
+	changed    Stamp
+	// It holds from one instant, and until another or for good.
+	from  Stamp
+	until time.Time
+}
+
+func (d demand) holdsAt(now time.Time) bool {
+	hasEnded := !d.until.IsZero() && !now.Before(d.until)
+	return !hasEnded && StampOf(now) >= d.from
+}
+
+// NewSurvey returns a Survey that knows nothing yet.
+func NewSurvey(graph Graph) *Survey { return &Survey{graph: graph, demands: map[Ref]demand{}} }
+
+// Forget is to be called for workloads that have changed, or whose dependents have.
+func (s *Survey) Forget(refs ...Ref) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	for _, ref := range refs {
+		delete(s.demands, ref)
+	}
+}
+
+// Decide returns what a workload of the Graph should be at now.
+func (s *Survey) Decide(in Input, now time.Time) Decision {
+	s.lock.Lock()
+	others := s.fromDependents(in.Ref, now)
+	s.lock.Unlock()
+
+	others.unlinked = slices.ContainsFunc(in.Memory.previous.neededBy, func(ref Ref) bool {
+		dependent, exists := s.graph.Lookup(ref)
+		isRunning := exists && dependent.Replicas > 0
+		return isRunning && !slices.Contains(dependent.After, in.Ref)
+	})
+	return newCourse(in, others.withNamed(s.graph, in), now).decision()
+}
+
+// withNamed adds what is known of the workloads in an Input's own offhours/after.
+func (others neighbours) withNamed(graph Graph, in Input) neighbours {
+	for _, ref := range in.After {
+		named, exists := graph.Lookup(ref)
+		switch {
+		case !exists:
+			others.missing = append(others.missing, ref)
+		case graph.InCycle(in.Ref, ref):
+			others.cyclic = append(others.cyclic, ref)
+		case !named.Ready || named.State.Phase == Asleep:
+			others.unready = append(others.unready, ref)
+		}
+		others.changed = max(others.changed, named.StatusChanged)
+	}
+	return others
+}
+
+func (s *Survey) fromDependents(ref Ref, now time.Time) (others neighbours) {
+	for _, dependent := range dependentsOutsideCycles(s.graph, ref) {
+		demand := s.demandOf(dependent, now)
+		if demand.needs {
+			others.isNeeded, others.neededBy = true, append(others.neededBy, dependent)
+		} else if demand.isDraining {
+			others.undrained = append(others.undrained, dependent)
+		}
+		others.changed, others.until = max(others.changed, demand.changed), Earliest(others.until, demand.until)
+	}
+	return others
+}
+
+// demandOf goes by what the workload would do if it did not have to wait.
+func (s *Survey) demandOf(ref Ref, now time.Time) demand {
+	if known, ok := s.demands[ref]; ok && known.holdsAt(now) {
+		return known
+	}
+	in, exists := s.graph.Lookup(ref)
+	if !exists {
+		return demand{}
+	}
+	// If links change during the walk and close a cycle, this entry ends the walk when it comes round.
+	s.demands[ref] = demand{needs: true}
+	c := newCourse(in, s.fromDependents(ref, now), now)
+	s.demands[ref] = demand{
+		needs: c.needs(), isDraining: max(in.Pods, in.Replicas) > c.step.Replicas,
+		changed: max(StampOf(c.due()), in.StatusChanged), from: c.stamp, until: Earliest(c.timer(), c.others.until),
+	}
+	return s.demands[ref]
+}
+
+// dependentsOutsideCycles leaves out the members of a cycle, which would keep each other awake for good.
+func dependentsOutsideCycles(graph Graph, ref Ref) []Ref {
+	return slices.DeleteFunc(graph.Dependents(ref), func(dependent Ref) bool { return graph.InCycle(dependent, ref) })
+}

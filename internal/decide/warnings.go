@@ -1,0 +1,46 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kube-offhours/offhours/internal/policy"
+	"github.com/kube-offhours/offhours/internal/usertext"
+)
+
+// warnings is what is the matter with the workload for as long as it lasts.
+func (c course) warnings(d Decision) (events []Event) {
+	if faults := c.Policy.Faults; len(faults) > 0 {
+		note := "Left awake: " + strings.Join(mapped(faults, policy.Fault.Error), " | ")
+		events = append(events, Event{Reason: ReasonInvalidSchedule, Note: note})
+	}
+	return slices.Concat(events, skipped(c.Input, c.others, c.intent.Cause == protected), undoneWarning(d.written))
+}
+
+// Lint returns the Skipped Warnings that a workload is bound to get, whatever the time of day.
+func Lint(graph Graph, in Input) []Event {
+	hasStop := in.Policy.StopOnly || in.Policy.Alternates
+	hasOverride := slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil })
+	isMeantToSleep := hasStop || hasOverride
+	return skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.LosesData)
+}
+
+func skipped(in Input, others neighbours, isProtected bool) (events []Event) {
+	warn := func(format string, args ...any) {
+		events = append(events, Event{Reason: ReasonSkipped, Note: fmt.Sprintf(format, args...)})
+	}
+	if isAnnotated := len(in.Policy.Settings) > 0 && in.Policy.SourceOf(policy.Exclude) == ""; isAnnotated && in.Policy.Self {
+		warn("Left awake: offhours never scales itself, as nothing would wake it")
+	}
+	if isProtected {
+		warn("Left awake: %s", dataLossWarning)
+	}
+	if len(others.missing) > 0 {
+		warn("offhours/after names %s, which is missing or of a kind that offhours does not watch; not waiting for it", usertext.Some(others.missing))
+	}
+	if len(others.cyclic) > 0 {
+		warn("offhours/after has a cycle through %s; not waiting for it; remove one of the links", usertext.Some(others.cyclic))
+	}
+	return events
+}

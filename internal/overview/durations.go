@@ -1,0 +1,40 @@
+package overview
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// When writes an instant on the clock of now's zone, and how far off it is: "Mon 08:00 CET, in 2d11h".
+func When(at, now time.Time) string {
+	layout := "Mon 15:04 MST"
+	if at.Sub(now) >= 6*Day {
+		layout = "Mon 2 Jan 15:04 MST"
+	}
+	return at.In(now.Location()).Format(layout) + ", in " + Roughly(at.Sub(now))
+}
+
+// Roughly writes a duration in its two largest units.
+func Roughly(d time.Duration) string {
+	switch {
+	case d.Round(time.Second) < time.Minute:
+		return d.Round(time.Second).String()
+	case d.Round(time.Minute) < Day:
+		return Hours(d)
+	}
+	whole := int(d.Round(time.Hour).Hours())
+	return strings.Replace(fmt.Sprintf("%dd%dh", whole/24, whole%24), "d0h", "d", 1)
+}
+
+// Hours writes a duration to the minute: "108h", "7h30m", "45m".
+func Hours(d time.Duration) string {
+	switch minutes := int(d.Round(time.Minute).Minutes()); {
+	case minutes%60 == 0:
+		return fmt.Sprintf("%dh", minutes/60)
+	case minutes < 60:
+		return fmt.Sprintf("%dm", minutes)
+	default:
+		return fmt.Sprintf("%dh%02dm", minutes/60, minutes%60)
+	}
+}

@@ -1,0 +1,124 @@
+package overview
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/usertext"
+)
+
+func count(row Row, kind *kinds.Kind) (bare, withUnit string) {
+	isLowered := row.RestoreReplicas != nil && *row.RestoreReplicas != row.Replicas
+	switch {
+	case kind.Switch != nil:
+		bare = kind.Switch.Word(row.Replicas)
+	case row.State == Asleep && isLowered:
+		bare = fmt.Sprintf("%d of %d", row.Replicas, *row.RestoreReplicas)
+	case row.Replicas == 1:
+		return "1", "1 replica"
+	default:
+		return fmt.Sprint(row.Replicas), fmt.Sprint(row.Replicas, " replicas")
+	}
+	return bare, bare
+}
+
+// whyDown is empty unless a wake leaves the workload at 0.
+func whyDown(kind *kinds.Kind, d decide.Decision) string {
+	switch {
+	case !d.Parked:
+		return ""
+	case kind.Switch != nil:
+		return "it stays " + kind.Switch.OffWord + ", as its owner left it"
+	default:
+		return "it stays at 0, where someone parked it; scale it by hand, or give it offhours/start-replicas"
+	}
+}
+
+// outlook puts a Row's Next in words. They are empty if no change is ahead.
+func outlook(row Row, wait *decide.Wait, now time.Time) Phrase {
+	if row.Next == nil {
+		return Phrase{}
+	}
+	verb := verbFor(row.State, *row.Next)
+	switch {
+	case row.Ignored != "":
+		return Phrase{"left alone", Notable}
+	case row.Overdue:
+		return Phrase{verb + ": overdue", Alarming}
+	case row.wakesToNothing():
+		return Phrase{"stays down", Notable}
+	case len(row.WaitsFor) > 0:
+		return Phrase{verb + " after " + usertext.Some(row.WaitsFor), Notable}
+	case row.Next.At.After(now):
+		return Phrase{verb + " " + When(row.Next.At, now), Ordinary}
+	case wait != nil:
+		return Phrase{verb + " by " + When(wait.Until, now), Notable}
+	default:
+		return Phrase{verb + " now", Notable}
+	}
+}
+
+func verbFor(state State, next Point) string {
+	switch {
+	case (next.State == Asleep) == (state == Asleep):
+		return fmt.Sprint("scales to ", next.Replicas)
+	case next.State == Asleep:
+		return "sleeps"
+	default:
+		return "wakes"
+	}
+}
+
+// wakesToNothing tells whether the end of its sleep will leave it at 0, because it is parked or its saved count is lost.
+func (r Row) wakesToNothing() bool {
+	hasNoCount := r.StaysDown != "" || r.RestoreReplicas == nil
+	wakesToZero := r.Next != nil && r.Next.State == Awake && r.Next.Replicas == 0
+	return r.State == Asleep && hasNoCount && wakesToZero
+}
+
+func progress(row Row, in decide.Input, wait *decide.Wait) Phrase {
+	// The Jobs of a suspended CronJob run on, so there is nothing to wait for.
+	isLosingPods := in.Kind.Switch == nil && in.Pods > in.Replicas
+	switch {
+	case row.IsPending():
+		return Phrase{Words: "waiting for the controller"}
+	case len(row.WaitsFor) > 0:
+		return Phrase{Words: "waiting for " + usertext.Some(row.WaitsFor)}
+	case wait != nil:
+		return Phrase{Words: "waiting for " + wait.Why}
+	case row.State == Asleep && isLosingPods:
+		return Phrase{Words: "stopping its pods"}
+	case row.State == Asleep || in.Replicas == 0:
+		return Phrase{string(row.State), Done}
+	case !in.Ready:
+		return Phrase{Words: "starting its pods"}
+	default:
+		return Phrase{"ready", Done}
+	}
+}
+
+func (s *Snapshot) warnings(row Row, d decide.Decision) (warnings []string) {
+	for _, event := range d.Standing {
+		if event.Reason.IsWarning() {
+			warnings = append(warnings, event.Note)
+		}
+	}
+	isLabelled := row.State != Awake
+	concernsController := row.Managed || isLabelled
+	switch {
+	case row.Overdue:
+		return append(warnings, "a change is overdue; "+s.Controller.Suspicion())
+	case row.Ignored != "" && concernsController:
+		return append(warnings, row.Ignored)
+	case isLabelled && row.RestoreReplicas == nil:
+		return append(warnings, "its label offhours/restore-replicas is missing or unreadable; set it to the count to wake to")
+	case row.wakesToNothing():
+		return append(warnings, "it was at 0 or suspended before it slept, so a start leaves it so")
+	case row.State == Contested:
+		return append(warnings, "another writer keeps raising it; its Contested Event has the fix")
+	default:
+		return warnings
+	}
+}

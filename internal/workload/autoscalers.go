@@ -1,0 +1,49 @@
+package workload
+
+import (
+	"cmp"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
+)
+
+// Autoscaler is an autoscaler and the name of its target.
+type Autoscaler struct {
+	decide.Autoscaler
+	TargetKind schema.GroupKind
+	TargetName string
+}
+
+func (o *Object) readHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) {
+	if owner := metav1.GetControllerOfNoCopy(hpa); owner != nil && owner.Kind == kinds.ScaledObjects.GVK.Kind {
+		// This HPA is KEDA's own. It is never touched, although KEDA copies our labels to it from the ScaledObject.
+		return
+	}
+	target := hpa.Spec.ScaleTargetRef
+	o.setAutoscaler(decide.HPA, target.APIVersion, target.Kind, target.Name)
+	o.Autoscaler.Value, o.Autoscaler.Max = decide.CountOf(ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas
+}
+
+func (o *Object) readScaledObject(u *unstructured.Unstructured) {
+	pause, isPaused := numberAt(u, o.Kind.Field), valueAt(u, o.Kind.Field) != nil
+	if isPaused && pause == nil {
+		// A label could not keep a pause that is no number, and KEDA cannot read it either.
+		return
+	}
+	target := func(field string) string { return textAt(u, kinds.Path{"spec", "scaleTargetRef", field}) }
+	o.setAutoscaler(decide.KEDA, target("apiVersion"), cmp.Or(target("kind"), "Deployment"), target("name"))
+	o.Autoscaler.Value = decide.Count{N: ptr.Deref(pause, 0), Known: isPaused}
+}
+
+func (o *Object) setAutoscaler(kind decide.AutoscalerKind, apiVersion, targetKind, targetName string) {
+	o.Autoscaler = &Autoscaler{
+		Autoscaler: decide.Autoscaler{Kind: kind, Name: o.Ref.Name, UID: string(o.UID)},
+		TargetKind: schema.FromAPIVersionAndKind(cmp.Or(apiVersion, "apps/v1"), targetKind).GroupKind(), TargetName: targetName,
+	}
+}

@@ -1,0 +1,42 @@
+# Generated from internal/kinds and internal/policy by `make manifests`.
+annotated:
+- group: ""
+  resources:
+  - namespaces
+- group: apps
+  resources:
+  - deployments
+  - statefulsets
+- group: batch
+  resources:
+  - cronjobs
+keys:
+- start
+- stop
+- timezone
+- start-replicas
+- stop-replicas
+- holidays
+- grace
+- awake-until
+- asleep-until
+- exclude
+- after
+- kinds
+written:
+- group: apps
+  resources:
+  - deployments
+  - statefulsets
+- group: batch
+  resources:
+  - cronjobs
+- group: autoscaling
+  resources:
+  - horizontalpodautoscalers
+- addOn:
+    apiVersion: keda.sh/v1alpha1
+    value: keda
+  group: keda.sh
+  resources:
+  - scaledobjects

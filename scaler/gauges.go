@@ -1,0 +1,51 @@
+package scaler
+
+import (
+	"time"
+
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/workload"
+)
+
+// gauges is one workload's share of the metrics. A scrape only reads it.
+type gauges struct {
+	phase            decide.Phase
+	managed, invalid bool
+	// isStarting means that offhours has woken it, and that it is not ready yet.
+	isStarting bool
+	freed      workload.Requests
+	// nextPass is when the timer is to bring one.
+	nextPass time.Time
+	// firedAt is as in decide.Memory, and failingSince is zero unless the workload's writes fail.
+	firedAt, failingSince time.Time
+}
+
+func (g *gauges) decided(in decide.Input, d decide.Decision) {
+	if in.Ready || in.Replicas == 0 {
+		g.isStarting = false
+	}
+	g.managed, g.invalid = d.Managed, len(in.Policy.Faults) > 0
+	g.phase, g.nextPass, g.firedAt = d.Memory.LastWritten().State.Phase, d.Recheck, d.Memory.FiredAt()
+}
+
+func (g *gauges) failed(now time.Time) { g.failingSince = decide.Earliest(g.failingSince, now) }
+
+func (g *gauges) inForce(o *workload.Object, d decide.Decision) {
+	if d.Change != decide.NoChange {
+		wokeUp := d.Change == decide.Wake && g.phase == decide.Asleep
+		needsPods := d.Replicas > 0 && (d.Replicas != o.Replicas || !o.Ready)
+		g.isStarting = wokeUp && needsPods
+	}
+	g.phase, g.failingSince, g.firedAt, g.freed = d.State.Phase, time.Time{}, time.Time{}, workload.Requests{}
+	if g.phase == decide.Asleep {
+		g.freed = o.Requests.Times(max(d.State.Restore.N-d.Replicas, 0))
+	}
+}
+
+// dueSince is zero for a change that answers a person, and that has not failed.
+func (g gauges) dueSince() time.Time { return decide.Earliest(g.firedAt, g.failingSince) }
+
+func (g gauges) isOverdue(now time.Time) bool {
+	writeIsLate := !g.failingSince.IsZero() && decide.IsOverdue(g.dueSince(), now)
+	return writeIsLate || decide.IsOverdue(g.nextPass, now)
+}

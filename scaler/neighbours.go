@@ -1,0 +1,64 @@
+package scaler
+
+import (
+	"slices"
+
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/workload"
+)
+
+// graph is the fleet together with what the controller remembers.
+type graph struct {
+	*workload.Fleet
+	records *records
+}
+
+func (g graph) Lookup(ref decide.Ref) (decide.Input, bool) {
+	gathered := g.Gather(ref)
+	if gathered.Object == nil {
+		return decide.Input{}, false
+	}
+	return g.records.get(ref, gathered.Object.UID).remembering(gathered.Input), true
+}
+
+// neighbourView is all of a workload that bears on those that are linked to it by offhours/after.
+type neighbourView struct {
+	after []decide.Ref
+	// The workloads in after look at one part, and its dependents at the other.
+	asDependent asDependent
+	asNamed     asNamed
+}
+
+type asDependent struct {
+	needs          bool
+	pods, replicas int32
+	// cyclicLinks changes when a cycle opens or closes, which passes that news on from member to member.
+	cyclicLinks int
+}
+
+type asNamed struct{ exists, isReady bool }
+
+func (r *reconciler) viewOf(in decide.Input, d decide.Decision) neighbourView {
+	view := neighbourView{
+		after:       in.After,
+		asDependent: asDependent{needs: d.Needs, pods: in.Pods, replicas: in.Replicas},
+		asNamed:     asNamed{exists: true, isReady: in.Ready && in.State.Phase != decide.Asleep},
+	}
+	for _, named := range in.After {
+		if r.fleet.InCycle(in.Ref, named) {
+			view.asDependent.cyclicLinks++
+		}
+	}
+	return view
+}
+
+// tellNeighbours gives a pass to those that can see a change. Nothing else drives the order.
+func (r *reconciler) tellNeighbours(ref decide.Ref, before, now neighbourView) {
+	r.survey.Forget(ref)
+	if before.asDependent != now.asDependent || !slices.Equal(before.after, now.after) {
+		r.changed(slices.Concat(before.after, now.after))
+	}
+	if before.asNamed != now.asNamed {
+		r.changed(r.fleet.Dependents(ref))
+	}
+}

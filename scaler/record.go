@@ -1,0 +1,75 @@
+package scaler
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kube-offhours/offhours/internal/decide"
+)
+
+// record is what the controller remembers of a workload between passes. None of it has to survive a restart.
+type record struct {
+	uid    types.UID
+	memory decide.Memory
+	// unconfirmed is a Decision whose write has had no reply. It may have been made all the same.
+	unconfirmed *decide.Decision
+
+	told       told
+	neighbours neighbourView
+	gauges     gauges
+	dryRun     *dryRunBase
+}
+
+// records hands out copies, so that a pass can change its own while others read.
+type records struct {
+	lock  sync.RWMutex
+	byRef map[decide.Ref]*record
+}
+
+// get returns a new record if the name now belongs to another object.
+func (rs *records) get(ref decide.Ref, uid types.UID) record {
+	if r := rs.last(ref); r.uid == uid {
+		return r
+	}
+	return record{uid: uid}
+}
+
+// last returns the record of whichever object last had this name.
+func (rs *records) last(ref decide.Ref) record {
+	rs.lock.RLock()
+	defer rs.lock.RUnlock()
+	if r := rs.byRef[ref]; r != nil {
+		return *r
+	}
+	return record{}
+}
+
+func (rs *records) put(ref decide.Ref, r record) {
+	rs.lock.Lock()
+	defer rs.lock.Unlock()
+	rs.byRef[ref] = &r
+}
+
+func (rs *records) remove(ref decide.Ref) {
+	rs.lock.Lock()
+	defer rs.lock.Unlock()
+	delete(rs.byRef, ref)
+}
+
+// allGauges yields each workload's share of the metrics.
+func (rs *records) allGauges(yield func(decide.Ref, gauges) bool) {
+	rs.lock.RLock()
+	defer rs.lock.RUnlock()
+	for ref, r := range rs.byRef {
+		if !yield(ref, r.gauges) {
+			return
+		}
+	}
+}
+
+// remembering returns the Input with what the controller knows beyond the objects.
+func (r record) remembering(in decide.Input) decide.Input {
+	in.Memory = r.memory
+	return r.dryRun.asIfWritten(in)
+}
