@@ -40,6 +40,8 @@ type background struct {
 	clock           clock.Clock
 	log             logr.Logger
 	scalingIsQueued func() bool
+	// passes is the number that are running, each of which may queue more.
+	passes *atomic.Int32
 
 	queue   priorityqueue.PriorityQueue[backgroundWrite]
 	working atomic.Int32
@@ -72,7 +74,7 @@ func (b *background) Start(ctx context.Context) error {
 		})
 	}
 	<-ctx.Done()
-	b.waitWhile(func() bool { return b.queue.Len() > 0 || b.working.Load() > 0 }, drainFor)
+	b.waitWhile(func() bool { return b.passes.Load() > 0 || b.queue.Len() > 0 || b.working.Load() > 0 }, drainFor)
 	cancel()
 	b.queue.ShutDown()
 	workers.Wait()

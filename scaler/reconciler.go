@@ -3,6 +3,7 @@ package scaler
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -18,6 +19,9 @@ import (
 
 // triesInOnePass has no pause, because a lost race is mostly with a status update that the watch had not brought yet.
 var triesInOnePass = wait.Backoff{Steps: 3}
+
+// replyPatience is how long a shutdown waits for the reply to a write. Without the reply, the write would get no Event.
+const replyPatience = 2 * time.Second
 
 // reconciler gives a workload of any kind a pass, for timed and watched changes alike.
 type reconciler struct {
@@ -47,7 +51,7 @@ func newReconciler(api *cluster.Client, fleet *workload.Fleet, clk clock.Clock, 
 	r.scheduler = schedule.NewScheduler(clk, func(ref decide.Ref) { r.intake.add(byClock, ref) })
 	r.background = &background{
 		writer: cluster.Writer{Client: api, Fleet: fleet, Tries: wait.Backoff{Steps: 1}, Changed: r.changed},
-		clock:  clk, log: log, queue: newBackgroundQueue(), scalingIsQueued: r.scalingIsQueued,
+		clock:  clk, log: log, queue: newBackgroundQueue(), scalingIsQueued: r.scalingIsQueued, passes: &r.passes,
 	}
 	r.metrics = newMetrics(fleet, r.records, clk)
 	return r
@@ -72,12 +76,24 @@ func (r *reconciler) logFor(ref *decide.Ref) logr.Logger {
 func (r *reconciler) Reconcile(ctx context.Context, ref decide.Ref) (reconcile.Result, error) {
 	r.passes.Add(1)
 	defer r.passes.Add(-1)
+	if ctx.Err() != nil {
+		return reconcile.Result{}, nil //nolint:nilerr // The process is stopping, and its next start gives every workload a pass.
+	}
+	ctx, cancel := outliving(ctx, replyPatience)
+	defer cancel()
 
 	p := r.newPass(ref)
 	err := r.writer.Commit(ctx, p.plan)
-	if isStopping := err != nil && ctx.Err() != nil; isStopping {
-		return reconcile.Result{}, nil
+	if ctx.Err() != nil {
+		return reconcile.Result{}, nil //nolint:nilerr // As above.
 	}
 	p.finish(err)
 	return reconcile.Result{}, client.IgnoreNotFound(err)
+}
+
+// outliving returns a context that ends a while after its parent.
+func outliving(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
+	return ctx, func() { stop(); cancel() }
 }

@@ -38,7 +38,7 @@ type addOn struct {
 func main() {
 	c := catalogue{
 		Written:   grouped(kinds.AlwaysWatched),
-		Annotated: grouped(append([]*kinds.Kind{kinds.Namespaces}, kinds.BuiltInWorkloads...)),
+		Annotated: grouped(append([]*kinds.Kind{kinds.Namespaces}, slices.DeleteFunc(slices.Clone(kinds.AlwaysWatched), isAutoscaler)...)),
 	}
 	for _, key := range policy.Keys {
 		c.Keys = append(c.Keys, key.Name())
@@ -49,6 +49,8 @@ func main() {
 	}
 	fmt.Printf("# Generated from internal/kinds and internal/policy by `make manifests`.\n%s", data)
 }
+
+func isAutoscaler(kind *kinds.Kind) bool { return kind.Role == kinds.Autoscaler }
 
 func grouped(entries []*kinds.Kind) (groups []group) {
 	for _, kind := range entries {
