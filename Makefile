@@ -17,7 +17,7 @@ MODULE := github.com/kube-offhours/offhours
 SET_VERSION = -X $(MODULE)/internal/cli.version=$(VERSION)
 export CGO_ENABLED := 0
 
-.PHONY: help demo test lint build install fuzz soak bench manifests image image-test deploy dist
+.PHONY: help demo test test-flux lint build install fuzz soak bench manifests image image-test deploy dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
@@ -30,11 +30,12 @@ test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector to the
 	$(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) $$(go list ./... | grep -v '^$(MODULE)/test/')
 	go test -count=1 -parallel 64 -timeout 20m ./test/...
 
+test-flux: ## Test beside the apply code of Flux, which is in a module of its own
+	cd test/flux && go test -count=1 ./...
+
 lint: ## Run the linters (needs golangci-lint, actionlint, shellcheck and helm)
 	gofmt -d *.go */
-	go mod tidy -diff
-	go vet ./...
-	golangci-lint run
+	for module in . test/flux; do (cd $$module; go mod tidy -diff; go vet ./...; golangci-lint run); done
 	actionlint
 	shellcheck .ci/run test/image.sh
 	$(HELM) lint --quiet --strict manifests/chart
@@ -73,6 +74,7 @@ manifests: ## Generate the chart's catalogue from the code, and the manifests fr
 	go run ./internal/chartdata >'$(OUT)/chart/catalogue.yaml'
 	$(call render,--set renderNamespace=true) >'$(OUT)/install.yaml'
 	$(call render,--set admissionPolicy.enabled=true --show-only templates/admission-policy.yaml) >'$(OUT)/admission-policy.yaml'
+	$(call render,--set deployPolicy.enabled=true --show-only templates/deploy-policy.yaml) >'$(OUT)/deploy-policy.yaml'
 
 image: ## Build the container image IMAGE, with Docker or else buildah
 	$(ENGINE) build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
@@ -97,6 +99,6 @@ dist: bin/kubectl_complete-offhours ## Build a release in dist/: binaries for PL
 	sed 's|$(DEV_REPOSITORY)|$(REPOSITORY)|' manifests/chart/values.yaml >dist/stage/chart/values.yaml
 	$(HELM) package dist/stage/chart --version $(VERSION:v%=%) --app-version $(VERSION) --destination dist
 	sed 's|$(DEV_IMAGE)|$(REPOSITORY):$(VERSION)|' manifests/install.yaml >dist/install.yaml
-	cp manifests/admission-policy.yaml dist
+	cp manifests/admission-policy.yaml manifests/deploy-policy.yaml dist
 	rm -r dist/stage
 	cd dist && sums=$$(shasum -a 256 *) && echo "$$sums" >SHA256SUMS

@@ -20,10 +20,14 @@ type gauges struct {
 	firedAt, failingSince time.Time
 }
 
-func (g *gauges) decided(in decide.Input, d decide.Decision) {
+// observed is given the workload as it is at the end of a pass.
+func (g *gauges) observed(in decide.Input) {
 	if in.Ready || in.Replicas == 0 {
 		g.isStarting = false
 	}
+}
+
+func (g *gauges) decided(in decide.Input, d decide.Decision) {
 	g.managed, g.invalid = d.Managed, len(in.Policy.Faults) > 0
 	g.phase, g.nextPass, g.firedAt = d.Memory.LastWritten().State.Phase, d.Recheck, d.Memory.FiredAt()
 }
@@ -32,9 +36,7 @@ func (g *gauges) failed(now time.Time) { g.failingSince = decide.Earliest(g.fail
 
 func (g *gauges) inForce(o *workload.Object, d decide.Decision) {
 	if d.Change != decide.NoChange {
-		wokeUp := d.Change == decide.Wake && g.phase == decide.Asleep
-		needsPods := d.Replicas > 0 && (d.Replicas != o.Replicas || !o.Ready)
-		g.isStarting = wokeUp && needsPods
+		g.isStarting = g.phase == decide.Asleep && (d.Change == decide.Wake || d.IsUrgent)
 	}
 	g.phase, g.failingSince, g.firedAt, g.freed = d.State.Phase, time.Time{}, time.Time{}, workload.Requests{}
 	if g.phase == decide.Asleep {

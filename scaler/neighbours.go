@@ -24,7 +24,7 @@ func (g graph) Lookup(ref decide.Ref) (decide.Input, bool) {
 // neighbourView is all of a workload that bears on those that are linked to it by offhours/after.
 type neighbourView struct {
 	after []decide.Ref
-	// The workloads in after look at one part, and its dependents at the other.
+	// The workloads in after see asDependent, and its own dependents see asNamed.
 	asDependent asDependent
 	asNamed     asNamed
 }
@@ -42,7 +42,7 @@ func (r *reconciler) viewOf(in decide.Input, d decide.Decision) neighbourView {
 	view := neighbourView{
 		after:       in.After,
 		asDependent: asDependent{needs: d.Needs, pods: in.Pods, replicas: in.Replicas},
-		asNamed:     asNamed{exists: true, isReady: in.Ready && in.State.Phase != decide.Asleep},
+		asNamed:     asNamed{exists: true, isReady: in.IsReady()},
 	}
 	for _, named := range in.After {
 		if r.fleet.InCycle(in.Ref, named) {
@@ -54,8 +54,8 @@ func (r *reconciler) viewOf(in decide.Input, d decide.Decision) neighbourView {
 
 // tellNeighbours gives a pass to those that can see a change. Nothing else drives the order.
 func (r *reconciler) tellNeighbours(ref decide.Ref, before, now neighbourView) {
-	r.survey.Forget(ref)
-	if before.asDependent != now.asDependent || !slices.Equal(before.after, now.after) {
+	wereMisled := r.survey.Passed(ref, now.asDependent.needs)
+	if wereMisled || before.asDependent != now.asDependent || !slices.Equal(before.after, now.after) {
 		r.changed(slices.Concat(before.after, now.after))
 	}
 	if before.asNamed != now.asNamed {

@@ -3,6 +3,7 @@ package scaler
 import (
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -16,6 +17,8 @@ type pass struct {
 
 	gathered workload.Gathered
 	decision decide.Decision
+	// reply is the workload as our own write has left it, or nil.
+	reply *workload.Object
 }
 
 func (r *reconciler) newPass(ref decide.Ref) *pass {
@@ -29,7 +32,8 @@ func (p *pass) plan() []workload.Write {
 	switch {
 	case p.gathered.Object == nil:
 		// The workload is gone, and its autoscalers are given back.
-		p.decision = decide.Decision{Values: decide.Restore(p.gathered.Input)}
+		values, _ := decide.Restore(p.gathered.Input)
+		p.decision = decide.Decision{Values: values}
 	case p.gathered.NamespaceMissing:
 		// The watch of Namespaces is behind. The Namespace's arrival brings another pass.
 		return nil
@@ -39,7 +43,12 @@ func (p *pass) plan() []workload.Write {
 	if p.dryRun || p.decision.WritesNothing {
 		return nil
 	}
-	return p.gathered.Writes(p.decision.Values)
+	writes := p.gathered.Writes(p.decision)
+	for i := range writes {
+		writes[i].TriesFirst = p.record.wasSpoilt
+		p.record.unconfirmed = new(p.decision)
+	}
+	return writes
 }
 
 func (p *pass) decide() {
@@ -47,15 +56,10 @@ func (p *pass) decide() {
 	if p.record.uid != o.UID {
 		p.record = record{uid: o.UID}
 	}
-	if d := p.record.unconfirmed; d != nil && o.Shows(d.Values) {
-		p.recordInForce(*d)
-	}
+	p.confirm(p.gathered.Input)
 
 	d := p.survey.Decide(p.record.remembering(p.gathered.Input), p.clock.Now())
 	p.decision, p.record.memory = d, d.Memory
-	if !o.Shows(d.Values) && !d.WritesNothing {
-		p.record.unconfirmed = &d
-	}
 	p.record.gauges.decided(p.gathered.Input, d)
 	p.scheduler.Set(p.ref, d.Recheck)
 	p.tellStanding(d)
@@ -73,25 +77,56 @@ func (p *pass) finish(err error) {
 	case p.gathered.NamespaceMissing:
 		return
 	case err != nil:
-		p.record.gauges.failed(p.clock.Now())
-		p.tellFailure(err)
+		p.recordFailure(err)
 	case !p.decision.WritesNothing:
 		p.record.told.failure = failure{}
-		p.recordInForce(p.decision)
+		p.recordInForce(p.decision, p.decision.Written())
+	}
+	if p.reply != nil {
+		p.record.memory = p.record.memory.AfterReply(p.reply.Workload)
 	}
 	if current := p.fleet.Gather(p.ref); current.Object != nil {
+		p.record.gauges.observed(current.Input)
 		p.record.neighbours = p.viewOf(p.record.remembering(current.Input), p.decision)
 	}
 	p.records.put(p.ref, p.record)
 	p.publish()
 }
 
+func (p *pass) replied(o *workload.Object) {
+	if o.Ref == p.ref {
+		p.reply = o
+	}
+}
+
+// confirm records those writes of an earlier try that the objects show as made, although that try failed.
+func (p *pass) confirm(in decide.Input) {
+	d := p.record.unconfirmed
+	if d == nil {
+		return
+	}
+	in.Memory = p.record.memory
+	memory, made := d.Confirm(in)
+	if p.record.memory = memory; made {
+		p.recordInForce(*d, memory)
+	}
+}
+
+func (p *pass) recordFailure(err error) {
+	p.record.wasSpoilt = p.record.wasSpoilt || cluster.IsSpoilt(err)
+	if isTakenBack := cluster.RemedyOf(err) == cluster.PutBack && p.reply != nil; isTakenBack {
+		p.record.memory = p.record.memory.AfterRepair(p.reply.Workload)
+	}
+	p.record.gauges.failed(p.clock.Now())
+	p.tellFailure(err)
+}
+
 // recordInForce is for a Decision that has been written, or that needed no write.
-func (p *pass) recordInForce(d decide.Decision) {
+func (p *pass) recordInForce(d decide.Decision, memory decide.Memory) {
 	p.tell(d.Events, pendingEvent{priority: priorityOf(d)})
 	p.metrics.count(p.ref, d.Change, p.record.gauges.dueSince())
 	p.record.gauges.inForce(p.gathered.Object, d)
-	p.record.memory, p.record.unconfirmed = d.Written(), nil
+	p.record.memory, p.record.unconfirmed = memory, nil
 	if p.dryRun {
 		p.record.dryRun = &dryRunBase{p.gathered.Values()}
 	}
@@ -101,7 +136,7 @@ func (p *pass) recordInForce(d decide.Decision) {
 func (p *pass) releaseFields() {
 	for _, o := range p.gathered.Objects() {
 		var delay time.Duration
-		if o == p.gathered.Object && len(p.gathered.Autoscalers) > 0 {
+		if isLowered := o == p.gathered.Object && p.decision.State.Phase == decide.Asleep; isLowered && len(p.gathered.Autoscalers) > 0 {
 			delay = autoscalerSettles
 		}
 		p.background.release(o.Ref, priorityOf(p.decision), delay)

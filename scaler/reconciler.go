@@ -43,9 +43,9 @@ type reconciler struct {
 
 func newReconciler(api *cluster.Client, fleet *workload.Fleet, clk clock.Clock, log logr.Logger, dryRun bool) *reconciler {
 	r := &reconciler{
-		fleet: fleet, writer: cluster.Writer{Client: api, Fleet: fleet, Tries: triesInOnePass},
-		clock: clk, log: log, dryRun: dryRun, records: &records{byRef: map[decide.Ref]*record{}},
+		fleet: fleet, clock: clk, log: log, dryRun: dryRun, records: &records{byRef: map[decide.Ref]*record{}},
 	}
+	r.writer = cluster.Writer{Client: api, Fleet: fleet, Tries: triesInOnePass, Changed: r.changed}
 	r.intake = newIntake(fleet, r.records, clk)
 	r.survey = decide.NewSurvey(graph{fleet, r.records})
 	r.scheduler = schedule.NewScheduler(clk, func(ref decide.Ref) { r.intake.add(byClock, ref) })
@@ -83,7 +83,9 @@ func (r *reconciler) Reconcile(ctx context.Context, ref decide.Ref) (reconcile.R
 	defer cancel()
 
 	p := r.newPass(ref)
-	err := r.writer.Commit(ctx, p.plan)
+	writer := r.writer
+	writer.Replied = p.replied
+	err := writer.Commit(ctx, p.plan)
 	if ctx.Err() != nil {
 		return reconcile.Result{}, nil //nolint:nilerr // As above.
 	}

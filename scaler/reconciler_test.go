@@ -21,9 +21,9 @@ import (
 
 const (
 	sleepPatch = `Deployment {"metadata":{"labels":{"offhours/last-replicas":"0","offhours/override":null,"offhours/restore-replicas":"3",` +
-		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":"1801512000","offhours/state":"asleep"},"resourceVersion":"1"},"spec":{"replicas":0}}`
+		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":"1801512000","offhours/state":"asleep","offhours/template":"TEMPLATE"},"resourceVersion":"1"},"spec":{"replicas":0}}`
 	wakePatch = `Deployment {"metadata":{"labels":{"offhours/last-replicas":null,"offhours/override":null,"offhours/restore-replicas":null,` +
-		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":null,"offhours/state":null},"resourceVersion":"2"},"spec":{"replicas":3}}`
+		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":null,"offhours/state":null,"offhours/template":null},"resourceVersion":"2"},"spec":{"replicas":3}}`
 
 	scheduled = "Normal Scheduled: Next stop Mon 20:00 UTC"
 	slept     = "Normal Slept: 3 → 0 replicas: stop at 20:00 UTC; wakes Tue 08:00"
@@ -76,6 +76,9 @@ func TestExactWrites(t *testing.T) {
 			for i, p := range c.passes {
 				w.faults = []fault{p.fault}
 				patches, events := w.passAt(p.at)
+				for i := range patches {
+					patches[i] = strings.Replace(patches[i], fmt.Sprint(w.fleet.Get(web).Template), "TEMPLATE", 1)
+				}
 				if diff := cmp.Diff([][]string{p.patches, p.events}, [][]string{patches, events}); diff != "" {
 					t.Fatalf("pass %d (-want +got):\n%s", i, diff)
 				}
@@ -86,7 +89,7 @@ func TestExactWrites(t *testing.T) {
 
 func TestAStaleViewSavesNoStaleCount(t *testing.T) {
 	w := newWorld(t)
-	w.create(newDeployment(3, officeHours()))
+	w.create(newDeployment(3, officeHours("grace", "0")))
 	w.passAt(noon)
 	w.edit(func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(7)) }) // and the watch is behind
 	w.clock.SetTime(evening)

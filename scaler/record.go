@@ -14,6 +14,9 @@ type record struct {
 	memory decide.Memory
 	// unconfirmed is a Decision whose write has had no reply. It may have been made all the same.
 	unconfirmed *decide.Decision
+	// wasSpoilt means that admission has changed one of its writes. They are tried as dry runs from then on, because a
+	// write that has to be taken back costs the workload its pods.
+	wasSpoilt bool
 
 	told       told
 	neighbours neighbourView

@@ -2,15 +2,18 @@ package scaler
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -19,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,6 +52,7 @@ const (
 	forbidden
 	deniedByWebhook
 	webhookDown
+	conflict
 )
 
 // world is a reconciler on the fake client and a fake clock. Nothing runs by itself: a test plays the watch and the queues.
@@ -63,7 +68,10 @@ type world struct {
 	faults []fault
 	// deployed means that a tool, rather than the scale subresource or offhours, has last set web's count.
 	deployed bool
-	uids     int
+	// webhook, if it is set, changes what offhours writes. refusesUpdates leaves it only the scale subresource.
+	webhook        func(client.Object)
+	refusesUpdates bool
+	uids           int
 }
 
 func newWorld(t *testing.T) *world {
@@ -72,7 +80,7 @@ func newWorld(t *testing.T) *world {
 	kinds := runtime.NewScheme() // the fake client adds to it
 	tracker := clienttesting.NewObjectTracker(kinds, serializer.NewCodecFactory(kinds).UniversalDecoder())
 	w := &world{t: t, clock: clocktesting.NewFakeClock(noon)}
-	w.must(errors.Join(corev1.AddToScheme(kinds), appsv1.AddToScheme(kinds), autoscalingv2.AddToScheme(kinds)))
+	w.must(scheme.AddToScheme(kinds))
 	w.store = fake.NewClientBuilder().WithScheme(kinds).WithObjectTracker(tracker).Build()
 	w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "dev"}})
 	w.restart(false)
@@ -84,7 +92,7 @@ func (w *world) restart(dryRun bool) {
 	if w.reconciler != nil {
 		w.background.queue.ShutDown()
 	}
-	api := &cluster.Client{WithWatch: interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.patch, Create: w.record})}
+	api := &cluster.Client{WithWatch: interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.patch, Create: w.record, SubResourcePatch: w.patchScale})}
 	w.reconciler = newReconciler(api, workload.NewFleet(workload.Config{OrderTimeout: time.Minute}), w.clock, logr.Discard(), dryRun)
 }
 
@@ -105,15 +113,58 @@ func (w *world) patch(ctx context.Context, c client.WithWatch, obj client.Object
 		return errors.Join(errInjected, apierrors.NewBadRequest("admission webhook denied the request"))
 	case webhookDown:
 		return errors.Join(errInjected, apierrors.NewInternalError(errors.New("failed calling webhook")))
+	case conflict:
+		return errors.Join(errInjected, apierrors.NewConflict(schema.GroupResource{}, obj.GetName(), errInjected))
 	case noFault, replyLost:
 	}
-	if err := c.Patch(ctx, obj, patch, options...); err != nil {
+	if w.refusesUpdates {
+		return errors.Join(errInjected, apierrors.NewForbidden(schema.GroupResource{}, obj.GetName(), errInjected))
+	}
+	if isDryRun := len((&client.PatchOptions{}).ApplyOptions(options).DryRun) > 0; isDryRun {
+		w.patches = w.patches[:len(w.patches)-1]
+		return w.admit(ctx, obj, patch)
+	}
+	err := w.admit(ctx, obj, patch)
+	if err == nil {
+		err = c.Update(ctx, obj)
+	}
+	if err != nil {
 		return err
 	}
-	w.deployed = w.deployed && !strings.Contains(string(data), `"replicas":`)
+	w.deployed = w.deployed && !strings.Contains(string(data), `"replicas":`) && !strings.Contains(string(data), "/spec/replicas")
 	if w.addOwner(obj); next == replyLost {
 		return errInjected
 	}
+	return nil
+}
+
+// admit fills in the object as the patch and the webhook would leave it.
+func (w *world) admit(ctx context.Context, obj client.Object, patch client.Patch) error {
+	data, _ := patch.Data(obj)
+	if err := w.store.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
+		return err
+	}
+	document, err := json.Marshal(obj)
+	w.must(err)
+	if patch.Type() == types.MergePatchType {
+		document, err = jsonpatch.MergePatch(document, data)
+	} else if operations, decodeErr := jsonpatch.DecodePatch(data); decodeErr == nil {
+		document, err = operations.Apply(document)
+	}
+	w.must(err)
+	reflect.ValueOf(obj).Elem().SetZero()
+	if w.must(json.Unmarshal(document, obj)); w.webhook != nil {
+		w.webhook(obj)
+	}
+	return nil
+}
+
+func (w *world) patchScale(_ context.Context, _ client.Client, _ string, _ client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+	data, _ := patch.Data(nil)
+	var scale autoscalingv1.Scale
+	w.must(json.Unmarshal(data, &scale))
+	w.patches, w.deployed = append(w.patches, "Scale "+string(data)), false
+	w.edit(func(d *appsv1.Deployment) { d.Spec.Replicas = &scale.Spec.Replicas })
 	return nil
 }
 
@@ -199,7 +250,7 @@ func (w *world) passAt(now time.Time) (patches, events []string) {
 	w.t.Helper()
 	w.clock.SetTime(now)
 	w.watch()
-	if err := w.reconcile(); !errors.Is(err, errInjected) {
+	if err := w.reconcile(); !errors.Is(err, errInjected) && !cluster.IsSpoilt(err) {
 		w.must(err)
 	}
 	patches, events, w.patches, w.events = w.patches, w.events, nil, nil

@@ -36,7 +36,7 @@ type foundWindow struct {
 	start, stop nextFiring
 }
 
-// nextFiring is the end of a search for the next start or stop. No firing of that sort wins before searchedTo.
+// nextFiring is the end of a search for the next start or stop. None wins its tie before searchedTo.
 type nextFiring struct {
 	Firing
 	searchedTo time.Time
@@ -145,9 +145,9 @@ func (s *Schedule) winner(a, b Firing) Firing {
 	return b
 }
 
-// nextWinner returns the first start, or stop, after the cursors that does not lose a tie to the other sort.
+// nextWinner returns the first start after the cursors that does not lose a tie to a stop, or the other way round.
 func (s *Schedule) nextWinner(start bool) nextFiring {
-	// This bounds the work for absurd schedules. Giving up hides no firing, because one of the other sort comes first.
+	// This bounds the work for absurd schedules. Giving up hides no firing, because those that won the ties come first.
 	const mostTied = 400
 
 	ahead := slices.Clone(s.cursors)

@@ -16,9 +16,11 @@ import (
 
 type catalogue struct {
 	// Written is the kinds that offhours changes, and Annotated those that may carry its annotations.
-	Written   []group  `json:"written"`
-	Annotated []group  `json:"annotated"`
-	Keys      []string `json:"keys"`
+	Written   []group `json:"written"`
+	Annotated []group `json:"annotated"`
+	// Scaled is those of Written that have a count and a scale subresource.
+	Scaled []group  `json:"scaled"`
+	Keys   []string `json:"keys"`
 }
 
 // group is some resources of one API group.
@@ -39,6 +41,7 @@ func main() {
 	c := catalogue{
 		Written:   grouped(kinds.AlwaysWatched),
 		Annotated: grouped(append([]*kinds.Kind{kinds.Namespaces}, slices.DeleteFunc(slices.Clone(kinds.AlwaysWatched), isAutoscaler)...)),
+		Scaled:    grouped(slices.DeleteFunc(slices.Clone(kinds.AlwaysWatched), hasNoScale)),
 	}
 	for _, key := range policy.Keys {
 		c.Keys = append(c.Keys, key.Name())
@@ -51,6 +54,8 @@ func main() {
 }
 
 func isAutoscaler(kind *kinds.Kind) bool { return kind.Role == kinds.Autoscaler }
+
+func hasNoScale(kind *kinds.Kind) bool { return isAutoscaler(kind) || kind.Switch != nil }
 
 func grouped(entries []*kinds.Kind) (groups []group) {
 	for _, kind := range entries {

@@ -22,6 +22,12 @@ func (t *target) describe(row overview.Row) {
 	}
 	field("Reason", text("%s", row.Reason))
 	field("Next", phraseCell(row.Outlook))
+	if o := row.Override; o != nil && o.By != "" {
+		field("Override by", text("%s", o.By))
+	}
+	if o := row.Override; o != nil && o.Reason != "" {
+		field("Override for", text("%s", o.Reason))
+	}
 	for _, autoscaler := range row.Autoscalers {
 		field("Autoscaler", text("%s", autoscaler))
 	}
@@ -88,10 +94,10 @@ func (t *target) advice(row overview.Row) (lines [][]cell) {
 		offer("To keep it awake", "%s wake %s --for 12h", t.name, subject)
 		offer("To put it to sleep", "%s sleep %s", t.name, subject)
 	}
-	if row.Override == policy.FromNamespace {
-		subject = strings.Replace(subject, row.Ref.String(), "--all", 1)
-	}
-	if row.Override != "" {
+	if row.Override != nil {
+		if row.Override.Source == policy.FromNamespace {
+			subject = strings.Replace(subject, row.Ref.String(), "--all", 1)
+		}
 		offer("To end the override", "%s resume %s", t.name, subject)
 	}
 	return lines

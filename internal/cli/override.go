@@ -1,17 +1,21 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -20,9 +24,10 @@ const pollEvery = time.Second
 var overrideHelp = map[override.Action]struct{ short, more, example string }{
 	override.Wake: {
 		"Wake workloads, or keep them awake, for a while",
-		"Unless told, that lasts 2 hours, or until the next stop where there is no start. It writes offhours/awake-until.",
+		"Unless told, that lasts 2 hours, or until the next stop where there is no start. It writes offhours/awake-until.\n" +
+			"It never shortens another wake, and a sleep that ends later holds again afterwards.",
 		`  # Get an app back tonight, with all that it names in offhours/after
-  offhours wake deployment/web --until 23:00
+  offhours wake deployment/web --until 23:00 --reason "release rehearsal"
 
   # In a night job: wake a namespace, and fail unless it gets ready
   offhours wake --all -n preview --for 30m --wait`,
@@ -34,7 +39,10 @@ var overrideHelp = map[override.Action]struct{ short, more, example string }{
   offhours sleep deployment/web
 
   # Nobody needs this namespace for two weeks
-  offhours sleep --all -n staging --for 2w`,
+  offhours sleep --all -n staging --for 2w
+
+  # Close all dev environments over the new year
+  offhours sleep --all -A --namespace-selector env=dev --until 2028-01-03`,
 	},
 	override.Resume: {
 		"End a wake or a sleep, and go back to the schedule",
@@ -49,6 +57,7 @@ type overrideCommand struct {
 	*target
 	request                override.Request
 	length, until, timeout string
+	namespaceSelector      string
 	wait                   bool
 	output                 format
 }
@@ -60,11 +69,17 @@ func (a *app) newOverride(action override.Action) *cobra.Command {
 	c.output.bind(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.request.All, "all", false, "the whole namespace")
+	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "with --all, every namespace that matches --namespace-selector")
+	flags.StringVar(&c.namespaceSelector, "namespace-selector", "", "with --all -A, the labels of the Namespaces, such as env=dev")
 	flags.BoolVar(&c.wait, "wait", false, "wait until the pods are ready or gone, and fail if they are not")
 	flags.StringVar(&c.timeout, "timeout", "10m", "how long --wait waits")
 	if action != override.Resume {
 		flags.StringVar(&c.length, "for", "", "how long it lasts, such as 30m, 2h or 1d")
 		flags.StringVar(&c.until, "until", "", `when it ends, on your own clock: 23:00, "Mon 08:00" or 2027-01-15T23:00`)
+		flags.StringVar(&c.request.Reason, "reason", "", "why; status shows it to others, with your name")
+	}
+	if action == override.Wake {
+		flags.BoolVar(&c.request.Replace, "replace", false, "overwrite a wake or a sleep that would end later")
 	}
 	cmd.RunE = c.run
 	return cmd
@@ -72,29 +87,26 @@ func (a *app) newOverride(action override.Action) *cobra.Command {
 
 func (c *overrideCommand) run(cmd *cobra.Command, args []string) error {
 	timeout, err := parseLength("timeout", c.timeout)
-	if err := errors.Join(err, c.completeRequest(len(args) > 0 || c.selector != "")); err != nil {
+	if err := errors.Join(err, c.checkScope(len(args) > 0 || c.selector != ""), c.completeRequest()); err != nil {
 		return err
 	}
 	scope, err := c.scope(cmd, args)
 	if err != nil {
 		return err
 	}
-	result, err := override.Write(cmd.Context(), scope, c.request)
-	c.note(result.Notes...)
-	if c.output == forPeople {
-		c.showEdits(result, err)
-	}
-	if err != nil {
-		return err
+	results, writeErr := c.write(cmd.Context(), scope)
+	c.showEdits(results, writeErr)
+	if writeErr != nil {
+		return writeErr
 	}
 
 	var review override.Review
 	if c.wait {
-		review, err = c.follow(cmd.Context(), result, timeout)
+		review, err = c.follow(cmd.Context(), results, timeout)
 	} else {
-		review, err = result.Settle(cmd.Context())
+		review, err = results.Settle(cmd.Context())
 	}
-	if review.Snapshot == nil {
+	if err != nil && review.Rows == nil {
 		return err
 	}
 	if c.output != forPeople {
@@ -107,12 +119,39 @@ func (c *overrideCommand) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (c *overrideCommand) completeRequest(namesSome bool) (err error) {
-	switch now := c.clock.Now(); {
+func (c *overrideCommand) write(ctx context.Context, scope overview.Scope) (override.Results, error) {
+	if c.allNamespaces {
+		return override.WriteInEach(ctx, scope, c.namespaceSelector, c.request)
+	}
+	result, err := override.Write(ctx, scope, c.request)
+	return override.Results{result}, err
+}
+
+func (c *overrideCommand) checkScope(namesSome bool) error {
+	selector, err := labels.Parse(c.namespaceSelector)
+	if err != nil {
+		return fmt.Errorf("--namespace-selector %s: %w", usertext.Quote(c.namespaceSelector), err)
+	}
+	wantsMany := c.allNamespaces || !selector.Empty()
+	hasAllThree := c.request.All && c.allNamespaces && !selector.Empty()
+	switch {
+	case wantsMany && !hasAllThree:
+		// Without a selector, a sleep would reach the cluster's own webhooks, which would then reject their wake.
+		return errors.New("for many namespaces, pass all of --all, -A and a --namespace-selector such as env=dev")
 	case namesSome && c.request.All:
 		return errors.New("--all is for the whole namespace; leave it out to name workloads or to select them with -l")
 	case !namesSome && !c.request.All:
 		return fmt.Errorf("name the workloads to %s, such as deployment/web, or select them with -l, or else pass --all", c.request.Action)
+	default:
+		return nil
+	}
+}
+
+func (c *overrideCommand) completeRequest() (err error) {
+	c.request.Reason = strings.TrimSpace(c.request.Reason)
+	switch now := c.clock.Now(); {
+	case utf8.RuneCountInString(c.request.Reason) > policy.LongestReason:
+		return fmt.Errorf("--reason is over the limit of %d characters", policy.LongestReason)
 	case c.length != "" && c.until != "":
 		return errors.New("pass either --for or --until")
 	case c.length != "":
@@ -127,20 +166,33 @@ func (c *overrideCommand) completeRequest(namesSome bool) (err error) {
 	return err
 }
 
-func (c *overrideCommand) showEdits(result *override.Result, err error) {
-	for _, edit := range result.Edits {
-		c.out.line(text("%s: %s", edit.Object.Ref, cmp.Or(edit.Outcome(result.Action, c.clock.Now()), "override removed")))
+// showEdits keeps its lines off standard output where that is for JSON or YAML, as they say whose wake has ended.
+func (c *overrideCommand) showEdits(results override.Results, err error) {
+	out := c.out
+	if c.output != forPeople {
+		out = c.err
 	}
-	if len(result.Edits) == 0 && err == nil {
-		c.out.line(text("Nothing to change"))
+	var notes []string
+	hasEdits := false
+	for _, result := range results {
+		notes = append(notes, result.Notes...)
+		for _, edit := range result.Edits {
+			hasEdits = true
+			out.line(text("%s: %s", c.subject(edit.Object.Ref), edit.Outcome(c.clock.Now())))
+		}
 	}
+	if !hasEdits && err == nil {
+		out.line(text("Nothing to change"))
+	}
+	slices.Sort(notes)
+	c.note(slices.Compact(notes)...)
 }
 
 // follow shows each step until all workloads have arrived. It outlasts a request that fails.
-func (c *overrideCommand) follow(ctx context.Context, result *override.Result, timeout time.Duration) (last override.Review, _ error) {
+func (c *overrideCommand) follow(ctx context.Context, results override.Results, timeout time.Duration) (last override.Review, _ error) {
 	began, deadline := c.clock.Now(), c.clock.After(timeout)
 	shown := map[decide.Ref]string{}
-	for review, err := result.Settle(ctx); ; review, err = result.Review(ctx) {
+	for review, err := results.Settle(ctx); ; review, err = results.Review(ctx) {
 		if err == nil {
 			var underway []string
 			last = review
@@ -164,17 +216,17 @@ func (c *overrideCommand) showProgress(rows []overview.Row, shown map[decide.Ref
 	for _, row := range rows {
 		if obstacle := c.request.Obstacle(row); obstacle != "" {
 			if !c.request.All || obstacle == row.Ignored {
-				return nil, fmt.Errorf("there is no use in waiting for %s", row.Ref)
+				return nil, fmt.Errorf("there is no use in waiting for %s", c.subject(row.Ref))
 			}
 			continue
 		}
 		words := row.Progress.Words
 		if row.Progress.Tone != overview.Done {
-			underway = append(underway, fmt.Sprintf("%s is %s", row.Ref, words))
+			underway = append(underway, fmt.Sprintf("%s is %s", c.subject(row.Ref), words))
 		}
 		if shown[row.Ref] != words {
 			shown[row.Ref] = words
-			c.err.line(cell{fmt.Sprintf("%6s  ", elapsed.Round(time.Second)), faint}, text("%s: ", row.Ref), phraseCell(row.Progress))
+			c.err.line(cell{fmt.Sprintf("%6s  ", elapsed.Round(time.Second)), faint}, text("%s: ", c.subject(row.Ref)), phraseCell(row.Progress))
 		}
 	}
 	return underway, nil

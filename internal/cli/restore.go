@@ -44,7 +44,7 @@ func (a *app) newRestore() *cobra.Command {
 		for _, skipped := range found.Skipped {
 			t.note("skipped: " + skipped.Error())
 		}
-		outcomes, summary := found.Preview(), "Would restore %s (dry run)"
+		outcomes, summary := found.Preview(cmd.Context(), scope.API), "Would restore %s (dry run)"
 		if len(outcomes) > 0 {
 			t.warnOfController(overview.FindController(cmd.Context(), scope))
 		}
@@ -72,6 +72,9 @@ func (t *target) showOutcomes(outcomes []restore.Outcome, failures []error, summ
 	for _, outcome := range outcomes {
 		if outcome.Change != "" {
 			rows = append(rows, t.columns(text("%s", outcome.Ref.Namespace), text("%s", outcome.Ref), cell{outcome.Change, green}))
+		}
+		if outcome.Warning != "" {
+			t.warn(outcome.Warning)
 		}
 		if outcome.Err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", t.subject(outcome.Ref), outcome.Err))

@@ -165,7 +165,7 @@ func (t *target) noteMissingDefaults(s *overview.Snapshot) {
 
 // subject names a workload in a message.
 func (t *target) subject(ref decide.Ref) string {
-	if t.allNamespaces {
+	if t.allNamespaces && ref.Namespace != "" {
 		return ref.Namespace + "/" + ref.String()
 	}
 	return ref.String()

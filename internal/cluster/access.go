@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -54,4 +55,15 @@ func (c *Client) Require(ctx context.Context, access Access) error {
 		return &DeniedError{access}
 	}
 	return nil
+}
+
+// WhoAmI returns the name under which the API server knows the caller. It takes Kubernetes 1.28.
+func (c *Client) WhoAmI(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	defer cancel()
+	var review authenticationv1.SelfSubjectReview
+	if err := c.Create(ctx, &review); err != nil {
+		return "", fmt.Errorf("asking who you are: %w", err)
+	}
+	return review.Status.UserInfo.Username, nil
 }

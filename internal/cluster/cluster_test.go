@@ -50,7 +50,7 @@ func TestCommit(t *testing.T) {
 			err := cluster.Writer{Client: api, Fleet: fleet, Tries: wait.Backoff{Steps: 3}}.Commit(t.Context(), func() []workload.Write {
 				g := fleet.Gather(web)
 				plans = append(plans, g.Replicas)
-				return g.Writes(decide.Values{Replicas: 10 * g.Replicas})
+				return g.Writes(decide.Decision{Values: decide.Values{Replicas: 10 * g.Replicas}})
 			})
 			if got := fmt.Sprintf("plans %v, %d replicas, %v", plans, fleet.Get(web).Replicas, err); !strings.HasPrefix(got, c.want) {
 				t.Errorf("got %s, want %s", got, c.want)

@@ -17,7 +17,7 @@ type Autoscaler struct {
 	Name, UID string
 	// Value is an HPA's minReplicas, or the count at which a ScaledObject is paused.
 	Value Count
-	// Max is an HPA's maxReplicas.
+	// Max is an HPA's maxReplicas, or a ScaledObject's maxReplicaCount.
 	Max int32
 	// Writer set Value.
 	Writer Writer
@@ -114,13 +114,32 @@ func (f *Facts) autoscalersAwake(count int32) []Autoscaler {
 	})
 }
 
-func (f *Facts) withinAutoscalers(count int32) int32 {
-	for _, a := range f.Autoscalers {
-		if a.Kind == HPA {
-			count = min(count, a.Max)
+// withinAutoscalers limits a count to what the autoscalers allow, and to a pause of the ScaledObject's owner.
+func (in Input) withinAutoscalers(count int32) int32 {
+	for _, a := range in.Autoscalers {
+		count = min(count, a.Max)
+		if a.Kind == KEDA {
+			count = min(count, a.restored().Value.Or(count))
 		}
 	}
 	return count
+}
+
+// canLeaveZero tells whether an autoscaler, as its owner has set it, raises the workload from 0. At 0 the workload is then
+// idle, not parked.
+func (in Input) canLeaveZero() bool {
+	return slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool {
+		if a.Kind == HPA {
+			return a.restored().Value == CountOf(0)
+		}
+		return a.restored().Value != CountOf(0)
+	})
+}
+
+// IsReady tells whether those that come after the workload may start. It is enough that it is awake and idle.
+func (in Input) IsReady() bool {
+	isIdle := in.Replicas == 0 && in.canLeaveZero()
+	return in.State.Phase != Asleep && (in.Ready || isIdle)
 }
 
 // hasAutoscaler tells whether one of this kind scales the workload.
@@ -129,18 +148,29 @@ func (in Input) hasAutoscaler(kind AutoscalerKind) bool {
 }
 
 // scaledByAutoscaler tells whether the present count is an autoscaler's doing. A write to the scale subresource often
-// leaves no name; then it is the autoscaler's if that was free to act.
+// leaves no name, or one that says nothing. It is then the autoscaler's if that was free to act.
 func (f *Facts) scaledByAutoscaler() bool {
-	return slices.ContainsFunc(f.Autoscalers, func(a Autoscaler) bool {
-		switch {
-		case f.Writer.Manager != "":
-			return f.Writer.IsAutoscaler
-		case a.Kind == HPA:
-			return f.lastCount() > 0
-		default:
-			return a.Value != CountOf(f.lastCount())
-		}
-	})
+	switch {
+	case f.Writer.IsAutoscaler, f.Writer.MayBeAutoscaler && f.wasJustLowered():
+		return len(f.Autoscalers) > 0
+	case f.Writer.MayBeAutoscaler, f.Writer.Manager == "":
+		return slices.ContainsFunc(f.Autoscalers, f.wasFreeToAct)
+	default:
+		return false
+	}
+}
+
+func (f *Facts) wasFreeToAct(a Autoscaler) bool {
+	if a.Kind == HPA {
+		return f.lastCount() > 0 || a.Value.N == 0
+	}
+	return a.Value != CountOf(f.lastCount())
+}
+
+// wasJustLowered tells whether an autoscaler's write can have been on its way when offhours lowered the workload.
+func (f *Facts) wasJustLowered() bool {
+	const longestInFlight = 60
+	return f.State.Phase == Asleep && f.stamp-f.State.Since <= longestInFlight
 }
 
 // autoscalerAloneRaisedIt tells whether nobody but an autoscaler has changed the count of a sleeping workload.
@@ -151,10 +181,8 @@ func (f *Facts) autoscalerAloneRaisedIt() bool {
 // hpaFollowedARaise tells whether an HPA's write hides someone else's. An HPA leaves a target at 0 alone. So unless its
 // write was already on its way when offhours lowered the workload, somebody has brought the workload up.
 func (f *Facts) hpaFollowedARaise() bool {
-	const longestInFlight = 60
-	canLeaveZero := func(a Autoscaler) bool { return a.Kind != HPA || a.Value.N == 0 }
-	hasBeenAtZero := f.lastCount() == 0 && f.stamp-f.State.Since > longestInFlight
-	return hasBeenAtZero && !slices.ContainsFunc(f.Autoscalers, canLeaveZero)
+	onlyPlainHPAs := !f.hasAutoscaler(KEDA) && !f.canLeaveZero()
+	return onlyPlainHPAs && f.lastCount() == 0 && !f.wasJustLowered()
 }
 
 // whoUndidAutoscaler finds someone who has undone our change to an autoscaler. That counts as a raise of the workload.

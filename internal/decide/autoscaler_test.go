@@ -95,3 +95,56 @@ func TestAutoscalers(t *testing.T) {
 		},
 	})
 }
+
+func TestIdleIsNotParked(t *testing.T) {
+	withKEDA, withHPAOf0 := withAutoscaler(KEDA, Count{}), withAutoscaler(HPA, CountOf(0))
+	idleWith := func(autoscaler action, more notes, want string, rest ...moment) []moment {
+		return append([]moment{{at: "Mon 12:00", do: all(create(0, officeHoursWith(more)), autoscaler), want: "0 awake " + want}}, rest...)
+	}
+	tell(t, map[string][]moment{
+		"KEDA is paused at the floor": idleWith(withKEDA, notes{"stop-replicas": "2"}, "[-1]",
+			moment{at: "Mon 20:00", want: "0 asleep [2] Slept"},
+			moment{at: "Mon 20:00:05", do: scale(2), want: "2 asleep [2]"},
+			moment{at: "Tue 08:00", want: "2 awake [-1] Woke"}),
+		"but not above its maximum": idleWith(withKEDA, notes{"stop-replicas": "20"}, "[-1]", moment{at: "Mon 20:00", want: "0 asleep [8] Slept"}),
+		"a deploy unpauses KEDA": idleWith(withKEDA, nil, "[-1]",
+			moment{at: "Mon 20:00", want: "0 asleep [0] Slept"},
+			moment{at: "Mon 21:00", do: deployOnly, want: "0 held [-1] Held"},
+			moment{at: "Mon 22:00", want: "0 asleep [0] Slept"}),
+		"what its owner paused at 0 is parked": idleWith(withAutoscaler(KEDA, CountOf(0)), notes{"stop-replicas": "2"}, "[0]",
+			moment{at: "Mon 20:00", want: "0 asleep [0] Slept", says: "parked"}),
+		"an HPA with a minimum of 0": idleWith(withHPAOf0, nil, "[0]",
+			moment{at: "Mon 20:00", want: "0 asleep [0] Slept", says: "wakes Tue 08:00"},
+			moment{at: "Tue 08:00", want: "0 awake [0] Woke"}),
+		"it counts as ready": {
+			{at: "Mon 12:00", want: "3 awake", do: all(create(3, officeHoursWith(notes{"after": "deploy/queue"})), createNamed("queue", 0, nil),
+				changeNamed("queue", func(in *Input) { in.Ready, in.Autoscalers = false, []Autoscaler{{Kind: KEDA}} }))},
+			{at: "Mon 20:00", want: "0 asleep Slept"},
+			{at: "Tue 08:00", want: "3 awake Woke"},
+		},
+		"it is unpaused in order": idleWith(all(withKEDA, createNamed("db", 1, nil)), notes{"after": "deploy/db"}, "[-1]",
+			moment{at: "Mon 20:00", want: "0 asleep [0] Slept"},
+			moment{at: "Tue 08:00", do: changeNamed("db", func(in *Input) { in.Ready = false }), want: "0 asleep [0] Waiting"},
+			moment{at: "Tue 08:01", do: changeNamed("db", func(in *Input) { in.Ready = true }), want: "0 awake [-1] Woke"}),
+	})
+}
+
+func TestAnHPAUnderAnotherName(t *testing.T) {
+	k3s := func(replicas int32) action { return setBy(Writer{Manager: "k3s", MayBeAutoscaler: true}, replicas) }
+	asleepAt := func(floor string, want string, rest ...moment) []moment {
+		return append([]moment{
+			{at: "Mon 12:00", do: all(create(4, officeHoursWith(notes{"stop-replicas": floor})), withHPAOf3), want: "4 awake [3]"},
+			{at: "Mon 20:00", want: want},
+		}, rest...)
+	}
+	tell(t, map[string][]moment{
+		"its steps are no raises": asleepAt("1", "1 asleep [1] Slept",
+			moment{at: "Mon 20:05", do: k3s(2), want: "2 asleep [1]"},
+			moment{at: "Mon 20:06", do: k3s(3), want: "3 asleep [1]"},
+			moment{at: "Mon 20:07", do: setBy(Writer{Manager: "kubectl"}, 4), want: "4 held [3] Held"}),
+		"at 0, only a step that was in flight is its own": asleepAt("0", "0 asleep [3] Slept",
+			moment{at: "Mon 20:00:01", do: k3s(5), want: "0 asleep [3] Slept"},
+			moment{at: "Mon 21:00", do: k3s(1), want: "1 held [3] Held"}),
+		"without an autoscaler it is a raise": asleepAt20(3, nil, "0", moment{at: "Mon 20:00:01", do: k3s(1), want: "1 held Held"}),
+	})
+}

@@ -21,7 +21,8 @@ func contested(f *Facts, off Intent) (Intent, bool) {
 		return Intent{}, false
 	}
 	intent.From, intent.why = f.State.Since.Time(), saying(f.Writer.name()+" keeps raising it during an off period")
-	isOver := f.hasNewAsleepUntil(off) || f.isDisturbedAgain() || f.firingEndsHoldOrContest()
+	hasNewSettings := f.hasNewAsleepUntil(off) || (f.isDisturbedAgain() && f.Memory.disturbed.endsContest)
+	isOver := hasNewSettings || f.firingEndsHoldOrContest() || f.State.Since == 0
 	return intent, !isOver
 }
 
@@ -36,9 +37,10 @@ func (f *Facts) raisedInSleep() (by Writer, isRaised bool) {
 	return f.whoUndidAutoscaler(f.sleepCount())
 }
 
-// roundsAfterRaise counts the raises in a row that came soon after a scale-down, with the one that is seen now.
+// roundsAfterRaise counts the raises in a row that came soon after a scale-down, with the one that is seen now. A
+// deploy is no round of a fight, because a tool that only corrects the count brings no new template.
 func (f *Facts) roundsAfterRaise() int32 {
-	if cameSoon := f.State.Since != 0 && f.stamp-f.State.Since <= fightWindow; cameSoon {
+	if cameSoon := f.State.Since != 0 && f.stamp-f.State.Since <= fightWindow; cameSoon && !f.Memory.deploy.isPending() {
 		return min(f.State.Rounds, fightRounds) + 1
 	}
 	return 0

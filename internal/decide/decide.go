@@ -3,7 +3,7 @@
 //
 //	Input ─▶ Facts ─▶ Intent ─▶ step ─▶ Decision ─▶ Decision that may wait
 //	     witness.go  rules.go  steps.go  words.go  gates.go
-//	                 holds.go
+//	                 exceptions.go
 package decide
 
 import (
@@ -36,24 +36,29 @@ func newCourse(in Input, others neighbours, now time.Time) course {
 
 func (c course) decision() Decision {
 	d := Decision{
-		Values: c.step.Values, Change: c.step.change,
+		Values: c.step.Values, Before: c.Values(), Change: c.step.change,
 		Managed: c.intent.Cause != unmanaged, Needs: c.needs(), Parked: c.step.parked,
 		Reason: cmp.Or(c.step.reason, c.intent.why()), Outlook: c.outlook(),
 		Due: c.due(), Recheck: c.timer(),
 		Announcement: c.announcement(), Memory: c.memory(),
+		IsUrgent: c.deployWakes() && c.intent.Phase != Asleep, from: c.observed, recentWake: c.recentWakeAfter(c.step),
 	}
 	if c.step.event != "" {
-		d.Events = c.tell(c.step.event, d, c.step.advice)
+		d.Events = []Event{c.eventFor(c.step.event, d, c.step.advice)}
 	}
 	d = c.throughGates(d)
 	d.Standing = append(d.Standing, c.warnings(d)...)
 	return d
 }
 
-// needs tells whether the workload keeps those in its offhours/after awake.
-func (c course) needs() bool { return c.intent.Phase != Asleep && c.step.Replicas > 0 }
+// needs tells whether the workload keeps those in its offhours/after awake. One that offhours keeps awake does so even
+// while its autoscaler has it idle, because it may get a pod at any moment.
+func (c course) needs() bool {
+	isIdle := c.intent.Cause != unmanaged && c.canLeaveZero()
+	return c.intent.Phase != Asleep && (c.step.Replicas > 0 || isIdle)
+}
 
-// due is the latest time at which anything happened that the step can be an answer to.
+// due is when the step fell due. It takes the latest of all possible causes, so that nothing is called overdue too soon.
 func (c course) due() time.Time {
 	edited := max(c.Touched, c.OverrideSet, c.Memory.scheduleChanged, c.others.changed)
 	return max(StampOf(c.intent.From), min(edited, c.stamp)).Time()
@@ -65,6 +70,9 @@ func (c course) timer() time.Time {
 	if timer.IsZero() && c.Policy.Alternates {
 		// The Intent has no known end, so each firing may be the one that matters.
 		timer = c.window.Next.At
+	}
+	if override, isLive := c.Policy.LiveOverride(c.now); isLive {
+		timer = Earliest(timer, override.Until)
 	}
 	if c.intent.Phase != Asleep && c.counted() {
 		timer = Earliest(timer, c.window.NextStart.At)
@@ -78,9 +86,10 @@ func (c course) memory() Memory {
 	return memory
 }
 
-// Restore returns the Values that undo all that offhours has done, whatever the Policy.
-func Restore(in Input) Values {
-	return Values{Replicas: max(in.Replicas, in.saved().N), Autoscalers: mapped(in.Autoscalers, Autoscaler.restored)}
+// Restore returns the Values that undo all that offhours has done, whatever the Policy. hasCount is false if the count to
+// restore is lost.
+func Restore(in Input) (values Values, hasCount bool) {
+	return Values{Replicas: max(in.Replicas, in.saved().N), Autoscalers: mapped(in.Autoscalers, Autoscaler.restored)}, in.saved().Known
 }
 
 func mapped[In, Out any](items []In, convert func(In) Out) []Out {

@@ -13,10 +13,14 @@ type Decision struct {
 	// Values has an autoscaler for each of the Input's, in the same order.
 	Values
 	Change Change
+	// Before is what the workload has until then, with any labels that have vanished put back.
+	Before Values
 	// Wait is what holds a change up, or nil.
 	Wait *Wait
 	// WritesNothing means that even the labels have to wait.
 	WritesNothing bool
+	// IsUrgent means that the write races a deploy tool, which is about to find the workload at 0 and call that a success.
+	IsUrgent bool
 
 	// Managed is false if it is excluded, invalid, or has neither a schedule nor a live override.
 	Managed bool
@@ -28,7 +32,7 @@ type Decision struct {
 	Reason string
 	// Outlook says what comes next: "wakes Mon 08:00". It can be empty.
 	Outlook string
-	// Due is since when, at the latest, this Decision has held.
+	// Due is when the Change fell due. Where that is not known exactly, it errs on the late side.
 	Due time.Time
 	// Recheck is the next instant at which time alone can change it, or zero.
 	Recheck time.Time
@@ -42,13 +46,19 @@ type Decision struct {
 
 	// Memory is for the next Input while this Decision is not written. After that, use Written.
 	Memory Memory
-	// written is what the Memory is to keep of the write.
-	written lastWrite
+	// from is the Values that the objects had. written and recentWake are what the Memory is to keep of the write.
+	from       Values
+	written    lastWrite
+	recentWake *recentWake
 }
 
 // Written returns the Memory for the next Input, once the Decision has been carried out.
 func (d Decision) Written() Memory {
 	memory := d.Memory
+	if isPutOff := d.Wait != nil && d.Change == NoChange; !isPutOff {
+		memory = memory.afterStep(d.Values)
+		memory.recentWake = d.recentWake
+	}
 	memory.last, memory.firedAt = d.written, time.Time{}
 	if d.Wait == nil {
 		memory.waits = nil

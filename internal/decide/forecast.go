@@ -7,9 +7,13 @@ import (
 	"time"
 )
 
-// mostWork bounds the forecast of one workload, as its steps times the entries of its schedule. It leaves room for the
-// five weeks that `savings` plays, even if a start or a stop comes each minute.
-const mostWork = 160_000
+// The work of a forecast is its steps times the entries of the schedule. Each workload may take ownWork, which is enough
+// for years of office hours. Beyond that, all the workloads of a Forecast draw on one sharedWork, which leaves room for one
+// of them to fire each minute over the five weeks that `savings` plays.
+const (
+	ownWork    = 10_000
+	sharedWork = 150_000
+)
 
 // TooFarError is the error of a forecast that reaches too far for a workload's schedule.
 type TooFarError struct {
@@ -28,11 +32,18 @@ type Point struct {
 	Replicas int32
 }
 
-// needs tells whether the workload keeps those in its offhours/after awake.
-func (p Point) needs() bool { return !p.Asleep && p.Replicas > 0 }
+// played is a Point, and whether the workload then keeps those in its offhours/after awake.
+type played struct {
+	Point
+	needs bool
+}
 
 func (p Point) sameState(other Point) bool {
 	return p.Asleep == other.Asleep && p.Replicas == other.Replicas
+}
+
+func (p played) differsFrom(other played) bool {
+	return !p.sameState(other.Point) || p.needs != other.needs
 }
 
 // Forecast plays the workloads of a Graph forward over one stretch of time. Nobody interferes, and no change waits for
@@ -40,12 +51,14 @@ func (p Point) sameState(other Point) bool {
 type Forecast struct {
 	graph      Graph
 	begin, end time.Time
-	played     map[Ref][]Point
+	// spareWork is what is left of the sharedWork.
+	spareWork     int
+	playedAlready map[Ref][]played
 }
 
 // NewForecast returns a Forecast that takes the Graph as it is at begin, and has each change before end.
 func NewForecast(graph Graph, begin, end time.Time) *Forecast {
-	return &Forecast{graph: graph, begin: begin, end: end, played: map[Ref][]Point{}}
+	return &Forecast{graph: graph, begin: begin, end: end, spareWork: sharedWork, playedAlready: map[Ref][]played{}}
 }
 
 // Timeline returns what holds at from, which is not before the Forecast's beginning, and then each change. It is empty
@@ -55,16 +68,19 @@ func (f *Forecast) Timeline(ctx context.Context, ref Ref, from time.Time) ([]Poi
 	if err != nil || len(points) == 0 {
 		return nil, err
 	}
-	for len(points) > 1 && !points[1].At.After(from) {
-		points = points[1:]
+	var timeline []Point
+	for _, point := range points {
+		if !point.At.After(from) {
+			timeline = []Point{{At: from, Asleep: point.Asleep, Replicas: point.Replicas}}
+		} else if !point.sameState(timeline[len(timeline)-1]) {
+			timeline = append(timeline, point.Point)
+		}
 	}
-	points = slices.Clone(points)
-	points[0].At = from
-	return points, nil
+	return timeline, nil
 }
 
-func (f *Forecast) pointsOf(ctx context.Context, ref Ref) ([]Point, error) {
-	if points, ok := f.played[ref]; ok {
+func (f *Forecast) pointsOf(ctx context.Context, ref Ref) ([]played, error) {
+	if points, ok := f.playedAlready[ref]; ok {
 		return points, nil
 	}
 	in, exists := f.graph.Lookup(ref)
@@ -77,7 +93,7 @@ func (f *Forecast) pointsOf(ctx context.Context, ref Ref) ([]Point, error) {
 	}
 	points, err := f.play(ctx, in, needs)
 	if err == nil && len(in.After) > 0 {
-		f.played[ref] = points
+		f.playedAlready[ref] = points
 	}
 	return points, err
 }
@@ -95,11 +111,11 @@ func (f *Forecast) needsOf(ctx context.Context, ref Ref) (changes []needChange, 
 		if err != nil {
 			return nil, err
 		}
-		var before Point
+		var before played
 		for _, point := range points {
-			if point.needs() && !before.needs() {
+			if point.needs && !before.needs {
 				changes = append(changes, needChange{point.At, +1})
-			} else if before.needs() && !point.needs() {
+			} else if before.needs && !point.needs {
 				changes = append(changes, needChange{point.At, -1})
 			}
 			before = point
@@ -110,10 +126,14 @@ func (f *Forecast) needsOf(ctx context.Context, ref Ref) (changes []needChange, 
 }
 
 // play carries out a Decision at each instant at which there can be one.
-func (f *Forecast) play(ctx context.Context, in Input, needs []needChange) (points []Point, _ error) {
+func (f *Forecast) play(ctx context.Context, in Input, needs []needChange) (points []played, _ error) {
 	dependentsInNeed := 0
-	at, mostSteps := f.begin, mostWork/max(in.Policy.Entries, 2)
-	for range mostSteps {
+	workOfStep := max(in.Policy.Entries, 2)
+	at, mostSteps := f.begin, (ownWork+f.spareWork)/workOfStep
+	for step := range mostSteps {
+		if step*workOfStep >= ownWork {
+			f.spareWork -= workOfStep
+		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -122,11 +142,10 @@ func (f *Forecast) play(ctx context.Context, in Input, needs []needChange) (poin
 		}
 		c := newCourse(in, neighbours{isNeeded: dependentsInNeed > 0}, at)
 		in = in.With(c.step.Values)
-		in.Memory = c.Memory
-		in.Memory.last.Values = c.step.Values
+		in.Memory = c.Memory.afterStep(c.step.Values)
 
-		point := Point{At: at, Asleep: in.State.Phase == Asleep, Replicas: in.Replicas}
-		if len(points) == 0 || !points[len(points)-1].sameState(point) {
+		point := played{Point{At: at, Asleep: in.State.Phase == Asleep, Replicas: in.Replicas}, c.needs()}
+		if len(points) == 0 || point.differsFrom(points[len(points)-1]) {
 			points = append(points, point)
 		}
 		if at = c.timer(); len(needs) > 0 {

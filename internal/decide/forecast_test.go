@@ -35,3 +35,19 @@ func TestAForecastIsBounded(t *testing.T) {
 		})
 	}
 }
+
+func TestDenseSchedulesShareOneLimit(t *testing.T) {
+	h := newStageHand()
+	h.now = monday
+	dense := notes{"start": "*/2 * * * *", "stop": "1-59/2 * * * *"}
+	all(createNamed("first", 1, dense), createNamed("second", 1, dense), create(1, officeHours))(h)
+	forecast := NewForecast(h, monday, monday.AddDate(0, 0, 50))
+	for _, c := range []struct {
+		ref  Ref
+		want error
+	}{{refOf("first"), nil}, {refOf("second"), TooFarError{refOf("second"), 13_000}}, {web, nil}} {
+		if _, err := forecast.Timeline(t.Context(), c.ref, monday); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", c.ref, err, c.want)
+		}
+	}
+}

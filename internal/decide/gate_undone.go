@@ -44,8 +44,8 @@ func (f *Facts) timesUndone(values Values) int32 {
 	}
 }
 
-// recordOf returns what the Memory is to keep once these Values are in force.
-func (f *Facts) recordOf(values Values) lastWrite {
+// lastWriteAfter returns what the Memory is to keep once these Values are in force.
+func (f *Facts) lastWriteAfter(values Values) lastWrite {
 	record := lastWrite{Values: values, at: f.Memory.last.at, timesUndone: f.timesUndone(values)}
 	if f.needsWrite(values) {
 		record.at = f.stamp

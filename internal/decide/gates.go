@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 )
 
 // A gate is one reason for which a change has to wait. It returns false where it has nothing to say. since is when it
 // first held this change up.
 type gate func(c course, d Decision, since time.Time) (Wait, bool)
 
-// gates is all the reasons to wait. Each is given what those before it have left of the Decision.
+// gates is all the reasons to wait. Each is given what those before it have left of the Decision. An urgent Decision
+// passes them all.
 var gates = []gate{
 	othersGoFirst,
+	rolloutIsRunning,
 	writesAreUndone,
 	deployIsUnderWay,
 }
@@ -43,8 +47,10 @@ type waiting struct {
 
 // throughGates puts off as much of a Decision as has to wait.
 func (c course) throughGates(d Decision) Decision {
-	intended := d.Values
-	d.Memory.waits = nil
+	d.Memory.waits, d.written = nil, c.lastWriteAfter(d.Values)
+	if d.IsUrgent {
+		return d
+	}
 	for i, gate := range gates {
 		began := waiting{gate: i, change: d.Change, since: c.waitingSince(i, d.Change)}
 		wait, applies := gate(c, d, began.since.Time())
@@ -58,10 +64,6 @@ func (c course) throughGates(d Decision) Decision {
 			d.Events = slices.Concat(wait.ifTimedOut, d.Events)
 		}
 	}
-	if !d.WritesNothing {
-		intended = d.Values
-	}
-	d.written = c.recordOf(intended)
 	return d
 }
 
@@ -77,19 +79,28 @@ func (f *Facts) waitingSince(gate int, change Change) Stamp {
 // putOff leaves of a Decision what may be written during a Wait.
 func (f *Facts) putOff(d Decision, wait Wait) Decision {
 	d.Wait, d.Recheck = cmp.Or(d.Wait, &wait), Earliest(d.Recheck, wait.Until)
+	if wait.meanwhile == nil {
+		d.WritesNothing = true
+	} else {
+		d.written = f.lastWriteAfter(*wait.meanwhile)
+	}
 	if onlyAutoscalersWait := wait.meanwhile != nil && wait.meanwhile.sameOnWorkload(d.Values); onlyAutoscalersWait {
 		d.Values = *wait.meanwhile
 		return d
 	}
 	d.Reason, d.Outlook = d.Reason+"; waiting for "+wait.Why, f.waitOutlook(d.Change, wait.Until)
-	d.Values, d.Change, d.Events = f.Values(), NoChange, nil
-	if d.WritesNothing = d.WritesNothing || wait.meanwhile == nil; wait.meanwhile != nil {
-		d.Values = *wait.meanwhile
-	}
+	d.Values, d.Change, d.Events = ptr.Deref(wait.meanwhile, f.Values()), NoChange, nil
 	if !wait.IsBrief {
-		event := f.tell(ReasonWaiting, d, "")[0]
-		event.WaitingFor, event.WaitingUntil = wait.Why, StampOf(wait.Until)
-		d.Standing = append(d.Standing, event)
+		d.Standing = append(d.Standing, f.waitingEvent(d, wait))
 	}
 	return d
+}
+
+func (f *Facts) waitingEvent(d Decision, wait Wait) Event {
+	event := f.eventFor(ReasonWaiting, d, "")
+	// The commands see for themselves whether other workloads have gone first. An Event would outlast that.
+	if len(wait.For) == 0 {
+		event.WaitingFor, event.WaitingUntil = wait.Why, StampOf(wait.Until)
+	}
+	return event
 }

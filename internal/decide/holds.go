@@ -1,37 +1,14 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
-// An exception keeps a workload up in an off period. It is given the Intent that says asleep.
-type exception func(f *Facts, off Intent) (Intent, bool)
-
-// exceptions is in order of precedence.
-var exceptions = []exception{
-	protectsItsData,
-	raisedWithoutAStart,
-	contested,
-	held,
-}
-
-func protectsItsData(f *Facts, off Intent) (Intent, bool) {
-	return Intent{Phase: Awake, Cause: protected, Until: off.Until, why: saying("scaling it down would delete its volumes")}, f.LosesData
-}
-
-// raisedWithoutAStart is how a workload with a stop alone is meant to be woken.
-func raisedWithoutAStart(f *Facts, off Intent) (Intent, bool) {
-	by, isRaised := f.raisedInSleep()
-	wakesOnlyByHand := f.Policy.StopOnly && off.Cause == scheduled
-	if !isRaised || !wakesOnlyByHand {
-		return Intent{}, false
-	}
-	return Intent{Phase: Awake, Cause: wokenByHand, Until: f.window.NextStop.At, why: saying("woken by " + by.name())}, true
-}
-
-// held keeps a running workload up for its grace, so that it never goes down without notice.
+// held keeps a running workload up for its grace, so that it never goes down without notice. Once the grace is over,
+// it returns the sleep that follows.
 func held(f *Facts, off Intent) (Intent, bool) {
 	hold, isOwed := f.holdOwed(off)
 	if !isOwed {
@@ -39,9 +16,9 @@ func held(f *Facts, off Intent) (Intent, bool) {
 	}
 	off.rounds = hold.rounds
 	end := hold.since.Time().Add(f.Policy.Grace)
-	whyOff := off.why
+	whyOff, hasPodsToKeep := off.why, f.isLoweredBy(f.asleepValues()) || f.deployWakes()
 	switch {
-	case f.Policy.Grace == 0 || !f.isLoweredBy(f.asleepValues()):
+	case f.Policy.Grace == 0 || !hasPodsToKeep:
 		return off, true
 	case !f.now.Before(end):
 		off.From, off.why = end, func() string { return "its hold ended, after the " + whyOff() }
@@ -73,48 +50,51 @@ type hold struct {
 func (f *Facts) holdOwed(off Intent) (hold, bool) {
 	switch f.State.Phase {
 	case Awake:
-		return f.holdOfAwakeWorkload(off)
+		return f.holdSinceDisturbance(), f.Memory.disturbed.at >= f.offPeriodBegan()
 	case Asleep:
-		by, isRaised := f.raisedInSleep()
-		return hold{since: f.stamp, rounds: f.roundsAfterRaise(), why: "raised by " + by.name()}, isRaised
+		return f.holdOfSleepingWorkload()
 	default:
 		return f.holdOfRunningWorkload(off)
 	}
 }
 
-// holdOfAwakeWorkload is owed only if the workload came up, or came under its schedule, after the off period began.
-func (f *Facts) holdOfAwakeWorkload(off Intent) (hold, bool) {
-	hold := f.holdSinceDisturbance()
-	if off.Cause == overridden {
-		hold.why = "created"
-		return hold, f.Memory.createdUnder == off.asleepUntil
+// offPeriodBegan leaves out a new asleep-until, because setting one wipes the disturbance instead. It is never zero, so
+// that it is later than no disturbance.
+func (f *Facts) offPeriodBegan() Stamp {
+	return max(StampOf(f.window.Latest.At), StampOf(f.overrideEnded(f.now, policy.AwakeUntil)), 1)
+}
+
+func (f *Facts) holdOfSleepingWorkload() (hold, bool) {
+	by, isRaised := f.raisedInSleep()
+	switch {
+	case !isRaised:
+		return hold{since: f.stamp, why: "deployed"}, f.deployWakes()
+	case f.Memory.deploy.isPending() && !by.OnObject:
+		// The deploy policy raises the count within the deploy's own write, and leaves no name.
+		return hold{since: f.stamp, why: "deployed"}, true
+	default:
+		return hold{since: f.stamp, rounds: f.roundsAfterRaise(), why: "raised by " + by.name()}, true
 	}
-	if f.Created >= f.Memory.disturbed.at {
-		hold.why = "created"
-	}
-	offPeriodBegan := latestOf(f.window.Latest.At, f.overrideEnded(f.now, policy.AwakeUntil))
-	return hold, f.Memory.disturbed.at >= StampOf(offPeriodBegan)
 }
 
 // holdOfRunningWorkload is for one that is already held or contested. Its hold goes on, begins again, or is over.
 func (f *Facts) holdOfRunningWorkload(off Intent) (hold, bool) {
 	switch {
-	case f.hasNewAsleepUntil(off):
-		return hold{}, false
 	case f.isDisturbedAgain():
 		return f.holdSinceDisturbance(), true
-	case f.firingEndsHoldOrContest():
+	case f.hasNewAsleepUntil(off), f.firingEndsHoldOrContest():
 		return hold{}, false
-	case f.Replicas > f.lastCount() && !f.scaledByAutoscaler():
+	case f.wasRaisedAbove(f.lastCount()):
 		return hold{since: f.stamp, rounds: f.State.Rounds, why: "raised by " + f.Writer.name()}, true
 	default:
-		return hold{since: f.State.Since, rounds: f.State.Rounds, why: "raised, created or changed"}, true
+		return hold{since: f.State.Since, rounds: f.State.Rounds, why: "raised, deployed, created or changed"}, true
 	}
 }
 
 // holdSinceDisturbance never begins before offhours saw the workload, so that there is a whole grace of notice.
 func (f *Facts) holdSinceDisturbance() hold {
-	return hold{since: max(f.Memory.disturbed.at, f.Memory.firstSeen), why: "new or changed"}
+	disturbed := f.Memory.disturbed
+	return hold{since: max(disturbed.at, f.Memory.firstSeen), rounds: disturbed.rounds, why: cmp.Or(disturbed.what, "new or changed")}
 }
 
 func (f *Facts) hasNewAsleepUntil(off Intent) bool {
@@ -124,8 +104,9 @@ func (f *Facts) hasNewAsleepUntil(off Intent) bool {
 // isDisturbedAgain is also true if the label that dates the hold is lost, because the hold then has to begin again.
 func (f *Facts) isDisturbedAgain() bool {
 	at := f.Memory.disturbed.at
-	sinceHoldAndFiring := at > f.State.Since && at >= StampOf(f.window.Latest.At)
-	return sinceHoldAndFiring || f.State.Since == 0
+	isNews := at > f.State.Since || f.Memory.deploy.isPending()
+	isInOffPeriod := at >= f.offPeriodBegan()
+	return (isNews && isInOffPeriod) || f.State.Since == 0
 }
 
 // firingEndsHoldOrContest tells whether a stop has come since the hold began, or any firing since the contest began.
@@ -133,42 +114,4 @@ func (f *Facts) firingEndsHoldOrContest() bool {
 	latest := f.window.Latest
 	canEndIt := !latest.Start || f.State.Phase == Contested
 	return canEndIt && StampOf(latest.At) > f.State.Since
-}
-
-// disturbance is a change after which a workload could go down although nobody expects it to.
-type disturbance struct{ at Stamp }
-
-// latestDisturbance compares the Facts with what was remembered before them.
-func (f *Facts) latestDisturbance(before Memory) disturbance {
-	switch {
-	case f.State.Phase == Asleep:
-		return disturbance{}
-	case f.Policy.IsKeptAwake(f.now):
-		// Whoever set awake-until has chosen when the workload goes down.
-		return disturbance{}
-	case before.isFirstSight() && f.State.Phase == Awake:
-		return disturbance{at: min(max(f.Touched, f.Created), f.stamp)}
-	case before.isFirstSight():
-		return disturbance{}
-	case f.hasNewSchedule, f.lostProtection(before.previous), f.others.unlinked, f.deployDroppedAwakeUntil(before.previous):
-		return disturbance{at: f.stamp}
-	default:
-		return before.disturbed
-	}
-}
-
-func (f *Facts) lostProtection(previous sighting) bool { return previous.losesData && !f.LosesData }
-
-// deployDroppedAwakeUntil is for `kubectl replace` and `rollout undo`, whose user did not mean to end the override.
-func (f *Facts) deployDroppedAwakeUntil(previous sighting) bool {
-	return previous.policy.IsKeptAwake(f.now) && previous.template != f.Template
-}
-
-// namespaceSleepBeforeCreation returns the Namespace's live asleep-until if the workload was created after that was set.
-func (f *Facts) namespaceSleepBeforeCreation() Stamp {
-	override, _ := f.Policy.LiveOverride(f.now)
-	if override.Source == policy.FromNamespace && f.Created >= f.NamespaceSleepSet {
-		return StampOf(override.Until)
-	}
-	return 0
 }

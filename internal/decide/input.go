@@ -25,6 +25,8 @@ type Input struct {
 	Autoscalers []Autoscaler
 	// After is the workloads that Policy.After names, whether they exist or not.
 	After []Ref
+	// Notes says who set the overrides, where that is known.
+	Notes []policy.Note
 	// LatestApply is the latest one to any object in the workload's namespace, or to the Namespace.
 	LatestApply ServerSideApply
 	// Memory is from the last Decision. It is zero at first sight, as it always is for a command.
@@ -49,6 +51,12 @@ type Workload struct {
 	LosesData bool
 	// Template is a checksum of its pod template, which a deploy changes.
 	Template uint32
+	Rollout  Rollout
+	// NeedsAPod is for an update that passes all its steps at 0 replicas, as that of an Argo Rollout does.
+	NeedsAPod bool
+	// Replacements changes with each write that removes an awake-until together with other annotations, as
+	// `kubectl replace` does. That tells it from a person who removes only the override.
+	Replacements uint32
 	History
 }
 
@@ -58,7 +66,8 @@ type History struct {
 	Created Stamp
 	// Touched is when its count or its schedule last changed. At first sight, that tells a stop that was missed from a
 	// workload that someone has just brought up.
-	Touched Stamp
+	Touched     Stamp
+	TemplateSet Stamp
 	// OverrideSet is when an override was last written, on it or on its Namespace.
 	OverrideSet Stamp
 	// NamespaceSleepSet is when its Namespace's asleep-until was written.
@@ -79,8 +88,10 @@ type ServerSideApply struct {
 type Writer struct {
 	Manager string
 	// OnObject is false for the scale subresource, and for offhours itself.
-	OnObject     bool
-	IsAutoscaler bool
+	OnObject bool
+	// IsAutoscaler is for the names that autoscalers usually have. MayBeAutoscaler is for another program that uses the
+	// scale subresource, because some distributions give the HPA a name of their own.
+	IsAutoscaler, MayBeAutoscaler bool
 }
 
 // Values returns what the workload has now.
@@ -94,6 +105,6 @@ func (in Input) With(values Values) Input {
 		in.Writer = Writer{}
 	}
 	in.Replicas, in.State, in.Autoscalers = values.Replicas, values.State, values.Autoscalers
-	in.Pods, in.Ready, in.HasStrayLabels = values.Replicas, values.Replicas > 0, false
+	in.Pods, in.Ready, in.Rollout, in.HasStrayLabels = values.Replicas, values.Replicas > 0, NoRollout, false
 	return in
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/policy"
@@ -11,11 +12,12 @@ import (
 type Memory struct {
 	previous  sighting
 	firstSeen Stamp
-	// scheduleChanged is when the workload got its present schedule, as far as that was witnessed.
+	// scheduleChanged is when the workload got its present schedule, as far as that is known.
 	scheduleChanged Stamp
 	disturbed       disturbance
-	// createdUnder is the Namespace's asleep-until that was already there when the workload was created.
-	createdUnder Stamp
+	deploy          deploy
+	// recentWake is nil unless offhours has just woken the workload.
+	recentWake *recentWake
 
 	last  lastWrite
 	waits []waiting
@@ -25,10 +27,11 @@ type Memory struct {
 
 // sighting is the part of the Facts whose changes matter.
 type sighting struct {
-	policy    *policy.Policy
-	neededBy  []Ref
-	losesData bool
-	template  uint32
+	policy                 *policy.Policy
+	neededBy               []Ref
+	replicas               int32
+	template, replacements uint32
+	isProtected            bool
 }
 
 // lastWrite is the Values that offhours last wrote, or accepted as they were.
@@ -51,9 +54,59 @@ func (m Memory) LastWritten() Values { return m.last.Values }
 // change answers something that a person or a tool has done.
 func (m Memory) FiredAt() time.Time { return m.firedAt }
 
+// afterStep returns the Memory once a workload has these Values.
+func (m Memory) afterStep(values Values) Memory {
+	m.last.Values, m.previous.replicas, m.deploy.isAnswered = values, values.Replicas, true
+	if values.State.Phase == Asleep {
+		m.disturbed = disturbance{}
+	}
+	return m
+}
+
+// AfterReply keeps what admission has done to our own write from being taken for a raise or a deploy.
+func (m Memory) AfterReply(reply Workload) Memory {
+	m.previous.replicas, m.previous.template = reply.Replicas, reply.Template
+	return m
+}
+
+// AfterRepair is AfterReply for a write that did not stick, and that offhours has had to take back.
+func (m Memory) AfterRepair(reply Workload) Memory {
+	m.last.Replicas, m.last.State = reply.Replicas, reply.State
+	return m.AfterReply(reply)
+}
+
+// Confirm is for a Decision whose writes failed, or had no reply. It goes by what the objects now show, one by one, and
+// returns the Memory of that. made tells whether the workload's own write is among those that were made.
+func (d Decision) Confirm(now Input) (memory Memory, made bool) {
+	countShowsIt := d.Replicas != d.from.Replicas && now.Replicas == d.Replicas
+	labelsShowIt := d.State != d.from.State && now.Values().sameOnWorkload(d.Values)
+	// A count without its labels is ours too. They are then written again, so that the saved count is not lost.
+	labelsVanished := d.State.Phase == Asleep && now.State.Phase == Awake
+	made = labelsShowIt || (countShowsIt && (labelsVanished || now.State == d.State))
+
+	if memory = now.Memory; made {
+		memory = d.Written()
+	}
+	memory.last.Autoscalers = mapped(now.Autoscalers, func(a Autoscaler) Autoscaler {
+		if wanted, ok := a.among(d.Autoscalers); ok && a.SameValues(wanted) {
+			return wanted
+		}
+		before, _ := a.among(now.Memory.last.Autoscalers)
+		return before
+	})
+	return memory, made
+}
+
+func (a Autoscaler) among(others []Autoscaler) (Autoscaler, bool) {
+	if i := slices.IndexFunc(others, func(other Autoscaler) bool { return other.UID == a.UID }); i >= 0 {
+		return others[i], true
+	}
+	return Autoscaler{}, false
+}
+
 // LongInForce returns the Input as if it were awake, and its schedule had always been there.
 func (in Input) LongInForce() Input {
 	in.Replicas, in.State = max(in.Replicas, in.State.Restore.N), State{}
-	in.Memory = Memory{previous: sighting{policy: in.Policy}, firstSeen: 1}
+	in.Memory = Memory{previous: in.sighting(nil), firstSeen: 1}
 	return in
 }

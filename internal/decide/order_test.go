@@ -104,3 +104,20 @@ func TestForecastFollowsDependentsAndHolds(t *testing.T) {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
+
+func TestASurveyNoticesAChangeThatCameAndWent(t *testing.T) {
+	h := newStageHand()
+	h.now = at("Mon 12:00")
+	app := refOf("app")
+	all(create(1, officeHours), createNamed("app", 0, notes{"after": "deploy/web"}))(h)
+	survey := NewSurvey(h)
+	db, _ := h.Lookup(web)
+	for _, replicas := range []int32{2, 0} {
+		h.inputs[app].Replicas = replicas
+		survey.Forget(app)
+		survey.Decide(db, h.now)
+	}
+	if first, second := survey.Passed(app, false), survey.Passed(app, false); !first || second {
+		t.Errorf("its neighbours were misled: %t at the first pass, %t at the second", first, second)
+	}
+}

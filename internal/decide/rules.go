@@ -13,7 +13,7 @@ import (
 type Rule func(f *Facts, at time.Time) (Intent, bool)
 
 // rules is "What holds at an instant" in docs/annotations.md. The first that applies wins. Where it says asleep, the
-// exceptions in holds.go may still keep the workload up.
+// exceptions in exceptions.go may still keep the workload up.
 var rules = []Rule{
 	leftAlone,
 	neededByAnother,
@@ -35,7 +35,7 @@ type Intent struct {
 	outlook func() string
 	// asleepUntil is the override that makes this an off period, if one does.
 	asleepUntil Stamp
-	// rounds is the State's Rounds.
+	// rounds counts the raises in a row that came soon after a scale-down.
 	rounds int32
 }
 
@@ -57,6 +57,14 @@ const (
 // intent is what the rules and their exceptions make of the Facts.
 func (f *Facts) intent() Intent {
 	ruled := f.ruledAt(f.now)
+	if ruled.Cause == needed && f.State.Phase == Held {
+		// A hold runs its course even so. Otherwise a workload that was needed for a moment would lose the rest of it.
+		alone := *f
+		alone.others.isNeeded = false
+		if intent := alone.intent(); intent.Phase == Held {
+			return intent
+		}
+	}
 	if ruled.Phase != Asleep {
 		return ruled
 	}
@@ -81,7 +89,7 @@ func (f *Facts) ruledAt(at time.Time) (intent Intent) {
 // nextTurn follows the rules on from an Intent, and returns when asleep next becomes awake, or the reverse. It is zero
 // if that never happens.
 func (f *Facts) nextTurn(intent Intent) time.Time {
-	if f.LosesData {
+	if f.isProtected() {
 		return time.Time{}
 	}
 	for next := intent; !next.Until.IsZero(); {
@@ -113,6 +121,8 @@ func neededByAnother(f *Facts, _ time.Time) (Intent, bool) {
 	}, true
 }
 
+// liveOverride takes the workload's before its Namespace's, and awake-until before asleep-until. The Policy has them in
+// that order.
 func liveOverride(f *Facts, at time.Time) (Intent, bool) {
 	override, isLive := f.Policy.LiveOverride(at)
 	if !isLive {
@@ -127,6 +137,9 @@ func liveOverride(f *Facts, at time.Time) (Intent, bool) {
 		if override.Source == policy.FromNamespace {
 			why += " on its Namespace"
 		}
+		if note, ok := policy.NoteOn(override, f.Notes); ok {
+			why += " (" + note.String() + ")"
+		}
 		return why
 	}
 	return intent, true
@@ -135,7 +148,7 @@ func liveOverride(f *Facts, at time.Time) (Intent, bool) {
 // awakeUntilFirstStop is for a schedule without a start, whose stop has not come since offhours saw the schedule, or
 // since someone woke the workload.
 func awakeUntilFirstStop(f *Facts, at time.Time) (Intent, bool) {
-	if !f.Policy.StopOnly {
+	if !f.Policy.StopOnly || f.awaitsWakeByHand() {
 		return Intent{}, false
 	}
 	window := windowAt(f.Input, at)
@@ -146,6 +159,14 @@ func awakeUntilFirstStop(f *Facts, at time.Time) (Intent, bool) {
 		Phase: Awake, Cause: awaitingStop, From: f.overrideEnded(at), Until: window.NextStop.At,
 		why: saying("it has no start, and is awake until its next stop"),
 	}, true
+}
+
+// awaitsWakeByHand tells whether a stop has put the workload to sleep, and nobody has woken it since. Editing that stop
+// then wakes nothing, and neither does a hold.
+func (f *Facts) awaitsWakeByHand() bool {
+	sleptAtAStop := f.State.Phase != Awake && f.State.Override == 0
+	gotScheduleWhileUp := f.State.Phase != Asleep && f.Memory.scheduleChanged > f.State.Since
+	return sleptAtAStop && !gotScheduleWhileUp
 }
 
 // latestFiring always applies. It looks only at the latest start or stop, so a controller that was down replays nothing.

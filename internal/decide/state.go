@@ -54,6 +54,8 @@ type State struct {
 	Override Stamp
 	// Seen is the instant up to which firings have been acted on. Only stop-only schedules and start counts need it.
 	Seen Stamp
+	// Template is the checksum of the pod template, so that a deploy is noticed after a restart too. It may be absent.
+	Template uint32
 }
 
 // Count is a number of replicas that may be absent.

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -11,6 +12,8 @@ type step struct {
 	Values
 	change Change
 	parked bool
+	// isRepeat marks a wake that is made for the second time.
+	isRepeat bool
 	// event is empty if there is nothing to tell.
 	event Reason
 	// reason is for a step that the Intent does not explain.
@@ -23,6 +26,9 @@ func (f *Facts) stepFor(intent Intent) step {
 	case intent.Cause == wokenByHand:
 		return f.acceptWakeByHand()
 	case intent.Phase == Awake:
+		if again, ok := f.wakeAgain(); ok && intent.Cause != unmanaged {
+			return again
+		}
 		return f.wake(intent)
 	case intent.Phase == Held:
 		return f.labelHeld(intent)
@@ -30,8 +36,9 @@ func (f *Facts) stepFor(intent Intent) step {
 		return f.labelContested(intent)
 	}
 	var s step
-	if _, isRaised := f.raisedInSleep(); f.State.Phase == Asleep && !isRaised {
-		s = f.keepAsleep()
+	_, isRaised := f.raisedInSleep()
+	if isAlreadyDown := f.State.Phase == Asleep && !isRaised; isAlreadyDown {
+		s = f.keepAsleep(intent)
 	} else {
 		s = f.putToSleep(intent)
 	}
@@ -46,22 +53,33 @@ func (f *Facts) putToSleep(intent Intent) step {
 	if f.isLoweredBy(values) {
 		values.State.Since, values.State.Rounds = f.stamp, intent.rounds
 	}
-	return step{Values: values, change: Sleep, event: ReasonSlept}
+	s := step{Values: values, change: Sleep, event: ReasonSlept}
+	if f.keepsAPod() {
+		s.advice = "it keeps one pod, because at 0 its update would pass every step"
+	}
+	return s
 }
 
 func (f *Facts) asleepValues() Values {
-	count := min(f.floor(), f.saved().Or(f.Replicas))
+	count := f.sleepCount()
 	return Values{
 		Replicas: min(f.Replicas, count), Autoscalers: f.autoscalersAsleep(count),
-		State: State{Phase: Asleep, Restore: f.saved(), Last: CountOf(count)},
+		State: State{Phase: Asleep, Restore: f.saved(), Last: CountOf(count), Template: f.Template},
 	}
 }
 
 // keepAsleep follows a change of the floor, and undoes what an autoscaler was about to do as the workload went down.
-func (f *Facts) keepAsleep() step {
+func (f *Facts) keepAsleep(intent Intent) step {
 	count := f.sleepCount()
 	s := step{Values: Values{Replicas: f.Replicas, State: f.State, Autoscalers: f.autoscalersAsleep(count)}}
 	s.State.Restore, s.State.Last = f.saved(), CountOf(count)
+	if f.Memory.deploy.isPending() {
+		s.State.Template = f.Template
+	}
+	if intent.Cause == scheduled {
+		// From here on it sleeps because of a stop, whatever first put it to sleep.
+		s.State.Override = 0
+	}
 
 	floorChanged := count != f.lastCount() && count != f.Replicas
 	autoscalerRaisedIt := f.Replicas > count && f.autoscalerAloneRaisedIt()
@@ -69,7 +87,7 @@ func (f *Facts) keepAsleep() step {
 	hpaAnswersLoad := count > 0 && f.hasAutoscaler(HPA) && !f.isLoweredBy(s.Values)
 	switch {
 	case floorChanged:
-		s.reason = "offhours/stop-replicas changed"
+		s.reason = fmt.Sprintf("the count at which it sleeps is now %d (%s)", count, f.whyThisFloor())
 	case autoscalerRaisedIt && !hpaAnswersLoad:
 		s.reason = "its autoscaler raised it while it is asleep"
 	default:
@@ -87,7 +105,7 @@ func (f *Facts) wake(intent Intent) step {
 		s.State.Seen = f.stamp
 	}
 	count := start.replicas
-	if f.staysAtZero(start) || f.wouldLoseData(start) {
+	if f.isParked(start) || f.wouldLoseData(start) {
 		count = 0
 	}
 	if count > 0 {
@@ -181,16 +199,20 @@ func (f *Facts) labelContested(intent Intent) step {
 
 // runningValues is for a workload that stays up in an off period. Its autoscalers work as they do by day.
 func (f *Facts) runningValues(intent Intent) Values {
-	last := CountOf(f.Replicas)
+	replicas := f.Replicas
+	if f.deployWakes() {
+		replicas = f.saved().N
+	}
+	last := CountOf(replicas)
 	if isRecorded := f.State.Phase == Held && f.State.Last.Known; isRecorded && f.scaledByAutoscaler() {
 		// Recording each count that an autoscaler sets would cost a write for every one of them.
 		last = f.State.Last
 	}
 	return Values{
-		Replicas: f.Replicas, Autoscalers: f.autoscalersAwake(0),
+		Replicas: replicas, Autoscalers: f.autoscalersAwake(0),
 		State: State{
 			Phase: intent.Phase, Restore: f.saved(), Last: last, Since: StampOf(intent.From), Rounds: intent.rounds,
-			Override: intent.asleepUntil, Seen: f.seenLabel(),
+			Override: intent.asleepUntil, Seen: f.seenLabel(), Template: f.Template,
 		},
 	}
 }

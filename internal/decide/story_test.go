@@ -94,7 +94,10 @@ func (h *stageHand) pass(t *testing.T, ref Ref) Decision {
 	d, _ := Decide(h, ref, h.now)
 	in := h.inputs[ref]
 	if h.timer, in.Memory = d.Recheck, d.Memory; !d.WritesNothing {
-		*in = in.With(d.Values)
+		unfinished := *in
+		if *in = in.With(d.Values); in.Replicas == unfinished.Replicas && unfinished.Rollout != NoRollout {
+			in.Rollout, in.Ready = unfinished.Rollout, false
+		}
 		in.Memory = d.Written()
 	}
 	again, _ := Decide(h, ref, h.now)
@@ -122,7 +125,7 @@ func createNamed(name string, replicas int32, with notes) action {
 	return func(h *stageHand) {
 		ref := refOf(name)
 		h.inputs[ref], h.own[ref] = &Input{Ref: ref, Kind: kinds.Deployments, OrderTimeout: 10 * time.Minute}, policy.Annotations{}
-		h.inputs[ref].Workload = Workload{Replicas: replicas, Pods: replicas, Ready: true, History: History{Created: StampOf(h.now), Touched: StampOf(h.now)}}
+		h.inputs[ref].Workload = Workload{Replicas: replicas, Pods: replicas, Ready: true, Template: 1, History: History{Created: StampOf(h.now), Touched: StampOf(h.now)}}
 		setNotes(h.own[ref], with)
 	}
 }

@@ -20,8 +20,9 @@ type neighbours struct {
 	// isNeeded means that a running workload names it. neededBy lists those, except in a forecast.
 	isNeeded bool
 	neededBy []Ref
-	// unlinked means that one which kept it awake runs on, but no longer names it.
-	unlinked bool
+	// isUnlinked means that one which kept it awake no longer names it, or is gone. A deploy that deletes a workload and
+	// makes it again looks like that in between.
+	isUnlinked bool
 	// unready keep it from waking, and undrained from going down.
 	unready, undrained []Ref
 	missing, cyclic    []Ref
@@ -37,6 +38,13 @@ type Survey struct {
 
 	lock    sync.Mutex
 	demands map[Ref]demand
+	// given has the answers to "does it need them?" that a workload's neighbours have had since its last pass.
+	given map[answer]bool
+}
+
+type answer struct {
+	ref   Ref
+	needs bool
 }
 
 // demand is what a workload means for those in its offhours/after.
@@ -45,7 +53,7 @@ type demand struct {
 	// isDraining means that it still has pods that it is to lose.
 	isDraining bool
 	changed    Stamp
-	// It holds from one instant, and until another or for good.
+	// from and until bound the time for which it is true. A zero until means for good.
 	from  Stamp
 	until time.Time
 }
@@ -56,7 +64,9 @@ func (d demand) holdsAt(now time.Time) bool {
 }
 
 // NewSurvey returns a Survey that knows nothing yet.
-func NewSurvey(graph Graph) *Survey { return &Survey{graph: graph, demands: map[Ref]demand{}} }
+func NewSurvey(graph Graph) *Survey {
+	return &Survey{graph: graph, demands: map[Ref]demand{}, given: map[answer]bool{}}
+}
 
 // Forget is to be called for workloads that have changed, or whose dependents have.
 func (s *Survey) Forget(refs ...Ref) {
@@ -67,16 +77,27 @@ func (s *Survey) Forget(refs ...Ref) {
 	}
 }
 
+// Passed is to be called after a workload's pass, with its Decision's Needs. It tells whether a neighbour has been told
+// otherwise in the meantime, as happens if a change comes and goes between two passes.
+func (s *Survey) Passed(ref Ref, needs bool) (misledNeighbours bool) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	misledNeighbours = s.given[answer{ref, !needs}]
+	delete(s.given, answer{ref, true})
+	delete(s.given, answer{ref, false})
+	delete(s.demands, ref)
+	return misledNeighbours
+}
+
 // Decide returns what a workload of the Graph should be at now.
 func (s *Survey) Decide(in Input, now time.Time) Decision {
 	s.lock.Lock()
 	others := s.fromDependents(in.Ref, now)
 	s.lock.Unlock()
 
-	others.unlinked = slices.ContainsFunc(in.Memory.previous.neededBy, func(ref Ref) bool {
+	others.isUnlinked = slices.ContainsFunc(in.Memory.previous.neededBy, func(ref Ref) bool {
 		dependent, exists := s.graph.Lookup(ref)
-		isRunning := exists && dependent.Replicas > 0
-		return isRunning && !slices.Contains(dependent.After, in.Ref)
+		return !exists || !slices.Contains(dependent.After, in.Ref)
 	})
 	return newCourse(in, others.withNamed(s.graph, in), now).decision()
 }
@@ -90,7 +111,7 @@ func (others neighbours) withNamed(graph Graph, in Input) neighbours {
 			others.missing = append(others.missing, ref)
 		case graph.InCycle(in.Ref, ref):
 			others.cyclic = append(others.cyclic, ref)
-		case !named.Ready || named.State.Phase == Asleep:
+		case !named.IsReady():
 			others.unready = append(others.unready, ref)
 		}
 		others.changed = max(others.changed, named.StatusChanged)
@@ -127,6 +148,7 @@ func (s *Survey) demandOf(ref Ref, now time.Time) demand {
 		needs: c.needs(), isDraining: max(in.Pods, in.Replicas) > c.step.Replicas,
 		changed: max(StampOf(c.due()), in.StatusChanged), from: c.stamp, until: Earliest(c.timer(), c.others.until),
 	}
+	s.given[answer{ref, c.needs()}] = true
 	return s.demands[ref]
 }
 

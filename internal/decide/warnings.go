@@ -23,7 +23,7 @@ func Lint(graph Graph, in Input) []Event {
 	hasStop := in.Policy.StopOnly || in.Policy.Alternates
 	hasOverride := slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil })
 	isMeantToSleep := hasStop || hasOverride
-	return skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.LosesData)
+	return skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.isProtected())
 }
 
 func skipped(in Input, others neighbours, isProtected bool) (events []Event) {
@@ -33,8 +33,10 @@ func skipped(in Input, others neighbours, isProtected bool) (events []Event) {
 	if isAnnotated := len(in.Policy.Settings) > 0 && in.Policy.SourceOf(policy.Exclude) == ""; isAnnotated && in.Policy.Self {
 		warn("Left awake: offhours never scales itself, as nothing would wake it")
 	}
-	if isProtected {
+	if isProtected && in.LosesData {
 		warn("Left awake: %s", dataLossWarning)
+	} else if isProtected {
+		warn("Left awake: it has more than the limit of %d replicas", usertext.MostReplicas)
 	}
 	if len(others.missing) > 0 {
 		warn("offhours/after names %s, which is missing or of a kind that offhours does not watch; not waiting for it", usertext.Some(others.missing))

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/kube-offhours/offhours/schedule"
@@ -25,13 +24,16 @@ type Facts struct {
 // witness records what has happened to a workload since the last Decision. It runs before any rule.
 func witness(in Input, others neighbours, now time.Time) *Facts {
 	f := &Facts{Input: in, observed: in.Values(), others: others, now: now, stamp: StampOf(now), window: windowAt(in, now)}
-	memory := in.Memory
-	if memory.isFirstSight() {
-		memory.firstSeen, memory.scheduleChanged = f.stamp, min(in.Created, f.stamp)
-		memory.createdUnder, memory.last.Values = f.namespaceSleepBeforeCreation(), f.observed
-		f.hasNewSchedule = true
-	} else if !memory.previous.policy.Schedule.Equal(in.Policy.Schedule) {
-		memory.scheduleChanged, f.hasNewSchedule = f.stamp, true
+	before := in.Memory
+	f.State = mendedState(withoutFutureStamps(in.State, f.stamp), before.last.State)
+	f.Autoscalers = mendedAutoscalers(in.Autoscalers, before.last.Autoscalers)
+	f.hasNewSchedule = before.isFirstSight() || !before.previous.policy.Schedule.Equal(in.Policy.Schedule)
+
+	memory := before
+	if before.isFirstSight() {
+		memory.firstSeen, memory.scheduleChanged, memory.last.Values = f.stamp, f.scheduleChangedAtLatest(), f.observed
+	} else if f.hasNewSchedule {
+		memory.scheduleChanged = f.stamp
 	}
 	if timerHasPassed := !memory.timer.IsZero() && !now.Before(memory.timer); timerHasPassed {
 		memory.firedAt = Earliest(memory.firedAt, memory.timer)
@@ -39,13 +41,25 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 	if f.needsWrite(memory.last.Values) {
 		memory.last.differsSince = cmp.Or(memory.last.differsSince, f.stamp)
 	}
-	memory.disturbed = f.latestDisturbance(in.Memory)
-	memory.previous = sighting{policy: in.Policy, neededBy: others.neededBy, losesData: in.LosesData, template: in.Template}
-
+	memory.disturbed, memory.deploy, memory.previous = f.latestDisturbance(before), f.latestDeploy(before), in.sighting(others.neededBy)
 	f.Memory = memory
-	f.State = mendedState(withoutFutureStamps(in.State, f.stamp), in.Memory.last.State)
-	f.Autoscalers = mendedAutoscalers(in.Autoscalers, in.Memory.last.Autoscalers)
 	return f
+}
+
+func (in Input) sighting(neededBy []Ref) sighting {
+	return sighting{
+		policy: in.Policy, neededBy: neededBy, replicas: in.Replicas,
+		template: in.Template, replacements: in.Replacements, isProtected: in.isProtected(),
+	}
+}
+
+// scheduleChangedAtLatest is for first sight. Where it cannot be told whether a start came before the schedule or the
+// present count, the start's count is not set. A stop alone needs no such care, because it then leads to a hold.
+func (f *Facts) scheduleChangedAtLatest() Stamp {
+	if f.Policy.StopOnly {
+		return min(f.Created, f.stamp)
+	}
+	return min(max(f.Created, f.Touched), f.stamp)
 }
 
 func windowAt(in Input, at time.Time) schedule.Window {
@@ -84,9 +98,9 @@ func mendedState(state, written State) State {
 
 func mendedAutoscalers(autoscalers, written []Autoscaler) []Autoscaler {
 	return mapped(autoscalers, func(a Autoscaler) Autoscaler {
-		i := slices.IndexFunc(written, func(w Autoscaler) bool { return w.UID == a.UID })
-		if i >= 0 && !a.isChanged() {
-			a.Undo = written[i].Undo
+		if !a.isChanged() {
+			before, _ := a.among(written)
+			a.Undo = before.Undo
 		}
 		return a
 	})

@@ -14,9 +14,9 @@ import (
 const dataLossWarning = "it is never lowered, as persistentVolumeClaimRetentionPolicy.whenScaled: Delete would delete its volumes; " +
 	"set that to Retain, or set offhours/exclude"
 
-// tell makes the Event for a Decision: what, why, what comes next, and any advice.
-func (f *Facts) tell(reason Reason, d Decision, advice string) []Event {
-	return []Event{{Reason: reason, Note: f.what(d.Replicas) + ": " + joined(d.Reason, d.Outlook, advice)}}
+// eventFor makes the Event for a Decision: what, why, what comes next, and any advice.
+func (f *Facts) eventFor(reason Reason, d Decision, advice string) Event {
+	return Event{Reason: reason, Note: f.what(d.Replicas) + ": " + joined(d.Reason, d.Outlook, advice)}
 }
 
 func (f *Facts) what(replicas int32) string {
@@ -85,6 +85,13 @@ func (f *Facts) whyScheduled() string {
 		}
 	}
 	return reason
+}
+
+func (f *Facts) whyThisFloor() string {
+	if f.keepsAPod() {
+		return "for its update in progress"
+	}
+	return "by offhours/stop-replicas"
 }
 
 func (f *Facts) whyParked() string {

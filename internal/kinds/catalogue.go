@@ -10,7 +10,7 @@ import (
 
 // Catalogue is every kind that offhours knows by name. The watches, the commands, the chart's RBAC and the admission
 // policy all follow from it. Run `make manifests` after a change.
-var Catalogue = []*Kind{Deployments, StatefulSets, CronJobs, HPAs, ScaledObjects, Namespaces}
+var Catalogue = []*Kind{Deployments, StatefulSets, CronJobs, HPAs, ScaledObjects, Rollouts, Namespaces}
 
 // The entries of the Catalogue.
 var (
@@ -45,6 +45,16 @@ var (
 		GVK: schema.GroupVersionKind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}, ShortNames: []string{"so"},
 		Role: Autoscaler, Source: AddOn,
 		Field: pointer("/metadata/annotations/autoscaling.keda.sh~1paused-replicas"),
+	})
+
+	Rollouts = define(Kind{
+		GVK: schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "Rollout"}, ShortNames: []string{"ro"},
+		Role: Workload, Source: Extra,
+		Field: pointer("/spec/replicas"), Layout: conventionalLayout,
+		Updates: &Updates{
+			Wanted: pointer("/status/currentPodHash"), Stable: pointer("/status/stableRS"),
+			Phase: pointer("/status/phase"), Failed: "Degraded",
+		},
 	})
 
 	Namespaces = define(Kind{

@@ -12,7 +12,7 @@ type Discovered struct {
 	GVK        schema.GroupVersionKind
 	Resource   string
 	ShortNames []string
-	// The paths are written as in a CRD. Empty means ".spec.replicas" and ".status.replicas".
+	// The paths are written as in a CRD. They are empty if the CRD could not be read.
 	SpecReplicasPath, StatusReplicasPath string
 }
 
@@ -22,8 +22,12 @@ func (d Discovered) Kind() *Kind {
 		GVK: d.GVK, Resource: d.Resource, ShortNames: d.ShortNames, Role: Workload, Source: Extra,
 		Field: pointer("/spec/replicas"), Layout: conventionalLayout,
 	}
+	entry.FieldIsAssumed = strings.Contains(d.GVK.Group, ".") // The groups without a dot are Kubernetes' own, and have no CRDs.
+	if i := slices.IndexFunc(Catalogue, func(k *Kind) bool { return k.GVK.GroupKind() == d.GVK.GroupKind() }); i >= 0 {
+		entry.Field, entry.Layout, entry.Updates, entry.FieldIsAssumed = Catalogue[i].Field, Catalogue[i].Layout, Catalogue[i].Updates, false
+	}
 	if d.SpecReplicasPath != "" {
-		entry.Field = dotted(d.SpecReplicasPath)
+		entry.Field, entry.FieldIsAssumed = dotted(d.SpecReplicasPath), false
 	}
 	if d.StatusReplicasPath != "" {
 		entry.Layout.Pods = dotted(d.StatusReplicasPath)

@@ -23,10 +23,14 @@ type Kind struct {
 
 	// Field is the one field that offhours writes.
 	Field Path
+	// FieldIsAssumed means that the CRD could not be read, and that Field is only where most kinds have their count.
+	FieldIsAssumed bool
 	// Switch is nil if Field holds a count.
 	Switch *Switch
 	// Layout is for a workload that is not BuiltIn. The built-in kinds are read through their Go types, which is faster.
 	Layout Layout
+	// Updates is for a kind whose updates go in steps, all of which pass while it has no pods.
+	Updates *Updates
 
 	// Name is as kubectl prints it: "deployment", "rollout.argoproj.io".
 	Name string
@@ -86,6 +90,14 @@ type Layout struct {
 	ObservedGeneration Path
 	// VolumeRetention holds "Delete" if scaling down deletes volumes.
 	VolumeRetention Path
+}
+
+// Updates is where a kind tells of an update. One is in progress while the Wanted revision is not the Stable one.
+type Updates struct {
+	Wanted, Stable Path
+	// Phase holds Failed once the update has failed.
+	Phase  Path
+	Failed string
 }
 
 // Path leads to a field of an object.

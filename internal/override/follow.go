@@ -12,36 +12,45 @@ import (
 	"github.com/kube-offhours/offhours/internal/overview"
 )
 
-// A controller that runs has acted well within settleTime.
 const (
-	settleTime = 3 * time.Second
-	settleStep = 200 * time.Millisecond
+	// A controller that runs has begun well within patience, and has finished within longestSettling. That covers its
+	// wait for a deploy, and the release of the field.
+	patience        = 3 * time.Second
+	longestSettling = 25 * time.Second
+	settleStep      = 200 * time.Millisecond
 )
 
 // Review is how far a Request has come.
 type Review struct {
-	*overview.Snapshot
+	Controller overview.Controller
 	// Rows has the Targets and, for a wake, what they need by offhours/after.
 	Rows     []overview.Row
 	Warnings []string
 }
 
-// Settle gives the controller a moment to act, which is the one proof of its presence that needs no permission.
-func (r *Result) Settle(ctx context.Context) (Review, error) {
-	clock := r.scope.Clock
-	for began := clock.Now(); ; <-clock.After(settleStep) {
-		review, err := r.Review(ctx)
-		if err != nil || !slices.ContainsFunc(review.Rows, overview.Row.IsPending) {
+// Settle waits until the controller has acted and has released the fields, so that a deploy can follow at once. That the
+// controller acts is also the one proof of its presence that needs no permission.
+func (results Results) Settle(ctx context.Context) (Review, error) {
+	clock := results[0].scope.Clock
+	began := clock.Now()
+	for lastProgress := began; ; <-clock.After(settleStep) {
+		review, err := results.Review(ctx)
+		if err != nil || review.Controller.Activity == overview.Stopped {
 			return review, err
 		}
-		if review.Controller.Activity == overview.Stopped || clock.Since(began) >= settleTime {
+		isPending := slices.ContainsFunc(review.Rows, overview.Row.IsPending)
+		isBusy := slices.ContainsFunc(review.Rows, func(row overview.Row) bool { return row.IsSettling })
+		if isBusy {
+			lastProgress = clock.Now()
+		}
+		hasGivenUp := clock.Since(lastProgress) >= patience || clock.Since(began) >= longestSettling
+		if isDone := !isPending && !isBusy; isDone || hasGivenUp {
 			return review, nil
 		}
 	}
 }
 
-// Review reads the namespace again.
-func (r *Result) Review(ctx context.Context) (Review, error) {
+func (r *Result) review(ctx context.Context, isOneOfMany bool) (Review, error) {
 	s, err := r.scope.Load(ctx)
 	if err != nil {
 		return Review{}, err
@@ -51,7 +60,13 @@ func (r *Result) Review(ctx context.Context) (Review, error) {
 		return Review{}, err
 	}
 	unreached, err := s.Rows(ctx, r.Unreached)
-	return Review{Snapshot: s, Rows: rows, Warnings: r.warnings(s.Controller, rows, unreached)}, err
+	review := Review{Controller: s.Controller, Rows: rows, Warnings: r.warnings(s.Controller, rows, unreached)}
+	if isOneOfMany {
+		for i, warning := range review.Warnings {
+			review.Warnings[i] = "in " + r.scope.Namespace + ", " + warning
+		}
+	}
+	return review, err
 }
 
 func (r *Result) warnings(controller overview.Controller, rows, unreached []overview.Row) []string {
@@ -64,6 +79,8 @@ func (r *Result) warnings(controller overview.Controller, rows, unreached []over
 			warnings.Add(row.Ref.String(), obstacle)
 		} else if row.IsPending() && !row.Overdue {
 			warnings.Add(row.Ref.String(), "nothing has changed yet; "+controller.Suspicion())
+		} else if row.IsSettling {
+			warnings.Add(row.Ref.String(), "offhours has not finished writing it, so a server-side apply may still conflict")
 		}
 	}
 	for _, row := range unreached {

@@ -31,18 +31,15 @@ type Request struct {
 	All bool
 	// Until is zero for the default.
 	Until time.Time
+	// Replace has a wake overwrite the overrides that end later.
+	Replace bool
+	Reason  string
 }
 
-// Edit leaves an object with one override, or with none if Until is zero.
-type Edit struct {
-	Object *workload.Object
-	Until  time.Time
-}
-
-// edit returns the Edit of an object whose override is to hold for these workloads.
-func (r Request) edit(s *overview.Snapshot, o *workload.Object, covered ...decide.Ref) (Edit, error) {
+// end returns when an override on an object is to end, if it is to hold for these workloads. It is zero for a Resume.
+func (r Request) end(s *overview.Snapshot, o *workload.Object, covered ...decide.Ref) (time.Time, error) {
 	if r.Action == Resume {
-		return Edit{Object: o}, nil
+		return time.Time{}, nil
 	}
 	inputs := make([]decide.Input, len(covered))
 	for i, ref := range covered {
@@ -59,13 +56,13 @@ func (r Request) edit(s *overview.Snapshot, o *workload.Object, covered ...decid
 		} else if ok && !d.Managed {
 			why = " (" + d.Reason + ")"
 		}
-		return Edit{}, fmt.Errorf("%s has no start to sleep until%s; say for how long", o.Ref, why)
+		return time.Time{}, fmt.Errorf("%s has no start to sleep until%s; say for how long", o.Ref, why)
 	}
 	until = until.Truncate(time.Second)
 	for r.Action == Sleep && slices.ContainsFunc(inputs, func(in decide.Input) bool { return isUpDespite(in, until) }) {
-		until = until.Add(time.Second) // only a new asleep-until ends a hold
+		until = until.Add(time.Second) // Only a new asleep-until ends a hold.
 	}
-	return Edit{o, until}, nil
+	return until, nil
 }
 
 // defaultEnd is zero for a sleep that no firing would end. Of several firings it takes the first, so that none is late.
@@ -93,8 +90,9 @@ func (a Action) defaultEnd(inputs []decide.Input, now time.Time) (end time.Time)
 
 // isUpDespite tells whether a workload is running although it has already met this asleep-until.
 func isUpDespite(in decide.Input, until time.Time) bool {
-	return in.State.Phase != decide.Asleep && (in.State.Override == decide.StampOf(until) ||
-		slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil && o.Until.Equal(until) }))
+	isThisOne := func(o policy.Override) bool { return o.Key == policy.AsleepUntil && o.Until.Equal(until) }
+	hasMetIt := in.State.Override == decide.StampOf(until) || slices.ContainsFunc(in.Policy.Overrides, isThisOne)
+	return hasMetIt && in.State.Phase != decide.Asleep
 }
 
 // inheritsOverrides asks policy whether an override on its Namespace would reach a workload.
@@ -107,16 +105,4 @@ func inheritsOverrides(s *overview.Snapshot, o *workload.Object) bool {
 	resolved := policy.NewResolver(s.Controller.Config.Defaults).Resolve(
 		policy.Subject{KindNames: o.Kind.Names, Owned: o.Owned, Self: o.Self}, policy.Namespace{Name: o.Ref.Namespace, Annotations: annotations})
 	return slices.Contains(resolved.Settings, probe)
-}
-
-// Outcome is such as "awake until Mon 08:00 CET, in 2h", on the clock of now. It is empty for an override that is removed.
-func (e Edit) Outcome(action Action, now time.Time) string {
-	if e.Until.IsZero() {
-		return ""
-	}
-	state := overview.Awake
-	if action == Sleep {
-		state = overview.Asleep
-	}
-	return fmt.Sprintf("%s until %s", state, overview.When(e.Until, now))
 }

@@ -47,8 +47,8 @@ func TestWhenAnOverrideEnds(t *testing.T) {
 				s.Fleet.Put(o)
 			}
 			refs := s.Fleet.Workloads()
-			edit, err := Request{Action: c.action}.edit(s, s.Fleet.Get(refs[0]), refs...)
-			got := edit.Until.Format("Mon 15:04:05")
+			until, err := Request{Action: c.action}.end(s, s.Fleet.Get(refs[0]), refs...)
+			got := until.Format("Mon 15:04:05")
 			if err != nil {
 				got = err.Error()
 			}

@@ -2,7 +2,6 @@ package override
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
@@ -21,21 +18,24 @@ import (
 )
 
 const (
-	// fieldManager is not the controller's, which gives up all that it owns.
-	fieldManager = "kubectl-offhours"
+	// fieldManager is not the controller's, which gives up all that it owns. It must not begin with "kubectl" either,
+	// because Flux removes the fields of all such managers.
+	fieldManager = "offhours-cli"
 	workers      = 8
 )
 
-// Result is what a Request has done so far.
+// Result is what a Request has done so far in one namespace.
 type Result struct {
 	Request
-	// Edits is those that were written.
+	// Edits is those that were written, or that found nothing to write because of a longer wake.
 	Edits []Edit
 	// Targets is the workloads that it is meant for, and Unreached those that --all would be but for their kind or owner.
 	Targets, Unreached []decide.Ref
 	Notes              []string
 
 	scope overview.Scope
+	// by is the caller's name, or is empty.
+	by string
 }
 
 // Write writes the overrides. With an error it still returns what it has written.
@@ -46,6 +46,11 @@ func Write(ctx context.Context, scope overview.Scope, request Request) (*Result,
 		return result, err
 	}
 	result.Notes = s.Notes
+	if request.Action != Resume {
+		if result.by, err = scope.API.WhoAmI(ctx); err != nil {
+			result.Notes = append(result.Notes, fmt.Sprintf("the override will not say who set it: %v", err))
+		}
+	}
 	if request.All {
 		return result, result.writeOnNamespace(ctx, s)
 	}
@@ -64,24 +69,43 @@ func (r *Result) writeOnNamespace(ctx context.Context, s *overview.Snapshot) err
 			r.Unreached = append(r.Unreached, ref)
 		}
 	}
-	edit, err := r.edit(s, namespace, r.Targets...)
+	end, err := r.end(s, namespace, r.Targets...)
 	if err != nil {
 		return err
 	}
+	request := r.Request
+	request.Until = end
 	// The Namespace comes first, so that no workload is without an override in between.
-	err = r.write(ctx, []Edit{edit})
-	switch {
-	case apierrors.IsForbidden(err) && r.Action != Resume:
-		r.Notes = append(r.Notes, "you may not annotate the Namespace, so its workloads are annotated instead")
-		return r.writeInsteadOfNamespace(ctx, s, edit.Until)
-	case err != nil && r.Action != Resume:
-		return err
+	if !namespace.Unreadable {
+		err = r.write(ctx, s, r.orderFor(s, request, namespace.Ref, end))
 	}
-	return errors.Join(err, r.writeOnEach(ctx, s, Request{Action: Resume}, s.Workloads))
+	isDenied := namespace.Unreadable || apierrors.IsForbidden(err)
+	switch {
+	case r.Action == Resume:
+		return errors.Join(err, r.writeOnEach(ctx, s, request, s.Workloads))
+	case isDenied:
+		r.Notes = append(r.Notes, "you may not annotate the Namespace, so its workloads are annotated instead")
+		return r.writeInsteadOfNamespace(ctx, s, request)
+	case err != nil:
+		return err
+	case r.Action == Wake && !r.Replace:
+		return r.writeOnEach(ctx, s, request, withOwnSleep(s))
+	default:
+		return r.writeOnEach(ctx, s, Request{Action: Resume}, s.Workloads)
+	}
+}
+
+// withOwnSleep returns the workloads that a wake of their Namespace would not reach, as their own override comes first.
+func withOwnSleep(s *overview.Snapshot) []decide.Ref {
+	return slices.DeleteFunc(slices.Clone(s.Workloads), func(ref decide.Ref) bool {
+		g := s.Fleet.Gather(ref)
+		sleep, _ := overrideOn(g.Object, policy.AsleepUntil, g.Policy.Zone)
+		return !sleep.Until.After(s.Now)
+	})
 }
 
 // writeInsteadOfNamespace also wakes what is asleep by a Namespace's offhours/kinds that the caller cannot read.
-func (r *Result) writeInsteadOfNamespace(ctx context.Context, s *overview.Snapshot, until time.Time) error {
+func (r *Result) writeInsteadOfNamespace(ctx context.Context, s *overview.Snapshot, request Request) error {
 	r.Unreached = slices.DeleteFunc(r.Unreached, func(ref decide.Ref) bool {
 		wakes := r.Action == Wake && s.Fleet.Get(ref).State.Phase == decide.Asleep
 		if wakes {
@@ -90,61 +114,63 @@ func (r *Result) writeInsteadOfNamespace(ctx context.Context, s *overview.Snapsh
 		return wakes
 	})
 	refs := slices.DeleteFunc(slices.Clone(r.Targets), func(ref decide.Ref) bool { return s.Fleet.Gather(ref).Policy.Excluded })
-	return r.writeOnEach(ctx, s, Request{Action: r.Action, Until: until}, refs)
+	return r.writeOnEach(ctx, s, request, refs)
 }
 
 // writeOnEach writes nothing unless it can tell when every override is to end.
 func (r *Result) writeOnEach(ctx context.Context, s *overview.Snapshot, request Request, refs []decide.Ref) error {
-	edits := make([]Edit, len(refs))
+	orders := make([]order, len(refs))
 	for i, ref := range refs {
-		var err error
-		if edits[i], err = request.edit(s, s.Fleet.Get(ref), ref); err != nil {
+		end, err := request.end(s, s.Fleet.Get(ref), ref)
+		if err != nil {
 			return err
 		}
+		orders[i] = r.orderFor(s, request, ref, end)
 	}
-	return r.write(ctx, edits)
+	return r.write(ctx, s, orders...)
+}
+
+func (r *Result) orderFor(s *overview.Snapshot, request Request, ref decide.Ref, end time.Time) order {
+	return order{Request: request, ref: ref, end: end, by: r.by, zone: s.Fleet.ZoneOf(s.Fleet.Get(ref)), now: s.Now}
 }
 
 // write goes on past a failure.
-func (r *Result) write(ctx context.Context, edits []Edit) error {
-	edits = slices.DeleteFunc(edits, Edit.changesNothing)
-	errs := make([]error, len(edits))
+func (r *Result) write(ctx context.Context, s *overview.Snapshot, orders ...order) error {
+	writer := cluster.Writer{Client: r.scope.API, Fleet: s.Fleet, Tries: cluster.PatientTries, Manager: fieldManager}
+	edits, errs := make([]Edit, len(orders)), make([]error, len(orders))
 	var pool errgroup.Group
 	pool.SetLimit(workers)
-	for i, edit := range edits {
+	for i, order := range orders {
 		pool.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
-			defer cancel()
-			object := workload.Blank(edit.Object.Kind, edit.Object.Ref)
-			errs[i] = r.scope.API.Patch(ctx, object, edit.patch(r.Action), client.FieldOwner(fieldManager))
+			edits[i], errs[i] = order.write(ctx, writer)
 			return nil
 		})
 	}
-	_ = pool.Wait() // the errors are in errs
+	_ = pool.Wait() // The errors are in errs.
 	for i, edit := range edits {
-		if errs[i] == nil {
+		if errs[i] != nil {
+			errs[i] = fmt.Errorf("cannot annotate %s: %w", orders[i].ref, errors.Unwrap(errs[i]))
+		} else if !edit.IsEmpty() {
 			r.Edits = append(r.Edits, edit)
-		} else {
-			errs[i] = fmt.Errorf("cannot annotate %s: %w", edit.Object.Ref, errs[i])
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (e Edit) changesNothing() bool {
-	_, awake := e.Object.Annotations[policy.AwakeUntil]
-	_, asleep := e.Object.Annotations[policy.AsleepUntil]
-	return e.Until.IsZero() && !awake && !asleep
-}
-
-func (e Edit) patch(action Action) client.Patch {
-	annotations := map[policy.Key]*string{policy.AwakeUntil: nil, policy.AsleepUntil: nil}
-	if key := policy.AwakeUntil; !e.Until.IsZero() {
-		if action == Sleep {
-			key = policy.AsleepUntil
-		}
-		annotations[key] = new(e.Until.Format(time.RFC3339))
+// write is locked to the version that was read, so that of two people who wake at once, the later end wins.
+//
+// The notes of removed overrides go in a write of their own. An awake-until that vanishes together with other annotations
+// is taken for the work of `kubectl replace`, and would lead to a hold.
+func (r order) write(ctx context.Context, writer cluster.Writer) (edit Edit, _ error) {
+	err := writer.Commit(ctx, func() []workload.Write {
+		edit = r.edit(writer.Fleet.Get(r.ref))
+		return edit.Object.Annotate(edit.annotations)
+	})
+	if err != nil {
+		return edit, err
 	}
-	data, _ := json.Marshal(annotations) // it holds nothing that can fail
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":%s}}`, data))
+	return edit, writer.Commit(ctx, func() []workload.Write {
+		o := writer.Fleet.Get(r.ref)
+		return o.Annotate(staleNotes(o))
+	})
 }

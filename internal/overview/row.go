@@ -22,6 +22,8 @@ type Row struct {
 	Overdue  bool      `json:"overdue"`
 	Warnings []string  `json:"warnings,omitempty"`
 	Settings []Setting `json:"settings,omitempty"`
+	// Override is the one that is live.
+	Override *Override `json:"override,omitempty"`
 
 	Details `json:"-"`
 }
@@ -39,6 +41,8 @@ type Details struct {
 
 	// HasChangeDue means that it is not as it should be, and that nothing holds the change up.
 	HasChangeDue bool
+	// IsSettling means that the controller is in the middle of a change: it waits briefly, or has yet to release a field.
+	IsSettling bool
 	// Ignored says why the controller will not change it, or is empty.
 	Ignored string
 	// StaysDown says why a wake leaves it at 0, or is empty.
@@ -46,8 +50,8 @@ type Details struct {
 
 	Managed, Excluded, IsOffhours, HasSchedule bool
 	Zone                                       *time.Location
-	// Override is where a live one is written, and Fault is where the first invalid setting is. Either may be empty.
-	Override, Fault policy.Source
+	// Fault is where the first invalid setting is, or is empty.
+	Fault policy.Source
 	// Defaults is the built-in values that apply for lack of a setting.
 	Defaults              []Setting
 	Autoscalers, NeededBy []string
@@ -55,6 +59,15 @@ type Details struct {
 
 // IsPending tells whether the controller is about to make a change.
 func (d Details) IsPending() bool { return d.HasChangeDue && d.Ignored == "" }
+
+// Override is an awake-until or an asleep-until. By and Reason are there if a command has set it.
+type Override struct {
+	Key    policy.Key    `json:"key"`
+	Until  time.Time     `json:"until"`
+	Source policy.Source `json:"source"`
+	By     string        `json:"by,omitempty"`
+	Reason string        `json:"reason,omitempty"`
+}
 
 // Setting is one annotation or flag that applies to a workload.
 type Setting struct {

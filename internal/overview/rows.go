@@ -36,6 +36,8 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 	d = s.withReportedWait(g.Object, d)
 	row.Reason, row.Managed, row.HasChangeDue = d.Reason, d.Managed, d.Change != decide.NoChange
 	row.Overdue = row.IsPending() && decide.IsOverdue(d.Due, s.Now)
+	waitsBriefly := d.Wait != nil && d.Wait.IsBrief
+	row.IsSettling = row.Ignored == "" && (waitsBriefly || slices.ContainsFunc(g.Objects(), (*workload.Object).IsOwnedByUs))
 	row.StaysDown = whyDown(g.Kind, d)
 	if d.Wait != nil {
 		row.WaitsFor = Names(d.Wait.For)
@@ -43,7 +45,7 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 	err := s.lookAhead(ctx, &row, d)
 	row.Outlook, row.Progress, row.Warnings = outlook(row, d.Wait, s.Now), progress(row, g.Input, d.Wait), s.warnings(row, d)
 	if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
-		row.Warnings = append(row.Warnings, "what comes next is not shown, as "+err.Error())
+		row.Warnings = append(row.Warnings, "its week is not shown whole, as "+err.Error())
 	}
 	return row
 }
@@ -51,17 +53,20 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 // describe fills in what takes no Decision.
 func (s *Snapshot) describe(g workload.Gathered) Row {
 	p := g.Policy
-	override, _ := p.LiveOverride(s.Now)
 	row := Row{
 		Identity: s.Identify(g.Ref), State: State(g.State.Phase.String()), Replicas: g.Replicas, Ready: g.Ready,
 		Settings: settingsOf(p, s.Now),
 		Details: Details{
 			Ignored: s.Controller.Ignores(g.Object), Excluded: p.Excluded, IsOffhours: p.Self, HasSchedule: p.Schedule != nil, Zone: p.Zone,
-			Override: override.Source, Defaults: defaultsOf(p), NeededBy: Names(s.Fleet.Dependents(g.Ref)),
+			Defaults: defaultsOf(p), NeededBy: Names(s.Fleet.Dependents(g.Ref)),
 		},
 	}
 	if g.State.Restore.Known {
 		row.RestoreReplicas = new(g.State.Restore.N)
+	}
+	if override, isLive := p.LiveOverride(s.Now); isLive {
+		note, _ := policy.NoteOn(override, g.Notes)
+		row.Override = &Override{Key: override.Key, Until: override.Until.UTC(), Source: override.Source, By: note.By, Reason: note.Reason}
 	}
 	if len(p.Faults) > 0 {
 		row.Fault = p.Faults[0].Source
@@ -122,10 +127,14 @@ func (s *Snapshot) withReportedWait(o *workload.Object, d decide.Decision) decid
 func (s *Snapshot) lookAhead(ctx context.Context, row *Row, d decide.Decision) error {
 	timeline, err := s.Timeline(ctx, row.Ref, s.Now, s.Now.Add(Week+Day))
 	if err != nil {
+		// A schedule that fires too often for a week's forecast has its next change within the hour.
+		timeline, _ = s.Timeline(ctx, row.Ref, s.Now, s.Now.Add(time.Hour))
+	}
+	if len(timeline) == 0 {
 		return err
 	}
 	row.Timeline = timeline
-	if len(timeline) == 1 && d.Outlook != "" {
+	if err == nil && len(timeline) == 1 && d.Outlook != "" {
 		if timeline, err = s.Timeline(ctx, row.Ref, s.Now, s.Now.AddDate(1, 0, 1)); err == nil {
 			row.Timeline = timeline
 		}

@@ -82,7 +82,7 @@ func progress(row Row, in decide.Input, wait *decide.Wait) Phrase {
 	// The Jobs of a suspended CronJob run on, so there is nothing to wait for.
 	isLosingPods := in.Kind.Switch == nil && in.Pods > in.Replicas
 	switch {
-	case row.IsPending():
+	case row.IsPending(), row.IsSettling && wait == nil:
 		return Phrase{Words: "waiting for the controller"}
 	case len(row.WaitsFor) > 0:
 		return Phrase{Words: "waiting for " + usertext.Some(row.WaitsFor)}

@@ -2,14 +2,13 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
@@ -20,24 +19,26 @@ import (
 
 const workers = 8
 
-// tries outlasts the burst of status writes that follows a change of the count.
-var tries = wait.Backoff{Duration: 20 * time.Millisecond, Factor: 1.5, Jitter: 1, Steps: 12}
-
 var errCountUnknown = errors.New("its label offhours/restore-replicas is missing or unreadable, and offhours does not guess; " +
 	"set that label to the right count, and restore again")
+
+var errPathUnknown = errors.New("you may read neither its CRD nor its scale subresource, so offhours cannot tell where its count is; " +
+	"its labels stay, for someone with either right to restore it")
 
 // Outcome is what became, or would become, of one object.
 type Outcome struct {
 	Ref decide.Ref
 	// Change is such as "0 → 3 replicas". It is empty if there was none.
 	Change string
-	Err    error
+	// Warning is for a count that was restored although the labels could not be removed.
+	Warning string
+	Err     error
 }
 
 // Preview returns the changes that Restore would make.
-func (f Found) Preview() (outcomes []Outcome) {
+func (f Found) Preview(ctx context.Context, api *cluster.Client) (outcomes []Outcome) {
 	for _, o := range slices.Concat(f.Groups...) {
-		_, outcome := undo(o)
+		_, outcome := undo(ctx, api, o)
 		outcomes = append(outcomes, outcome)
 	}
 	return worthTelling(outcomes)
@@ -45,7 +46,7 @@ func (f Found) Preview() (outcomes []Outcome) {
 
 // Restore goes on past an object that fails, as each carries its own undo.
 func (f Found) Restore(ctx context.Context, api *cluster.Client) []Outcome {
-	writer := cluster.Writer{Client: api, Fleet: f.fleet, Tries: tries}
+	writer := cluster.Writer{Client: api, Fleet: f.fleet, Tries: cluster.PatientTries}
 	outcomes := make([][]Outcome, len(f.Groups))
 	var pool errgroup.Group
 	pool.SetLimit(workers)
@@ -66,11 +67,16 @@ func worthTelling(outcomes []Outcome) []Outcome {
 }
 
 func restore(ctx context.Context, writer cluster.Writer, ref decide.Ref) (outcome Outcome) {
-	err := writer.Commit(ctx, func() (writes []workload.Write) {
-		writes, outcome = undo(writer.Fleet.Get(ref))
-		return writes
+	err := writer.Commit(ctx, func() []workload.Write {
+		planned, next := undo(ctx, writer.Client, writer.Fleet.Get(ref))
+		// A later plan may find the count already raised, by an earlier write of our own.
+		outcome = Outcome{Ref: ref, Change: cmp.Or(outcome.Change, next.Change), Err: next.Err}
+		return planned
 	})
-	if failure, ok := errors.AsType[*cluster.WriteError](err); ok {
+	if failure, ok := errors.AsType[*cluster.WriteError](err); ok && failure.Remedy == cluster.WokenViaScale {
+		outcome.Warning = failure.Error()
+		return outcome
+	} else if ok {
 		return Outcome{Ref: ref, Err: client.IgnoreNotFound(failure.Cause)}
 	}
 	// The release is also due where a controller died between its write and its own release.
@@ -80,25 +86,47 @@ func restore(ctx context.Context, writer cluster.Writer, ref decide.Ref) (outcom
 	return outcome
 }
 
-// undo returns the write that restores an object, if it needs one.
-func undo(o *workload.Object) (writes []workload.Write, outcome Outcome) {
-	var have, want decide.Count
-	switch outcome.Ref = o.Ref; {
-	case o.Autoscaler != nil:
-		values := decide.Restore(decide.Input{Autoscalers: []decide.Autoscaler{o.Autoscaler.Autoscaler}})
-		writes = workload.Group{AutoscalerObjects: []*workload.Object{o}}.Writes(values)
-		have, want = o.Autoscaler.Value, values.Autoscalers[0].Value
-	case o.State.Phase != decide.Awake && !o.State.Restore.Known:
-		outcome.Err = errCountUnknown
-	case o.Kind.Role == kinds.Workload:
-		values := decide.Restore(decide.Input{Workload: o.Workload})
-		writes = workload.Group{Object: o}.Writes(values)
-		have, want = decide.CountOf(o.Replicas), decide.CountOf(values.Replicas)
+// undo returns the writes that restore an object, if it needs any.
+func undo(ctx context.Context, api *cluster.Client, o *workload.Object) ([]workload.Write, Outcome) {
+	if o.Autoscaler != nil {
+		values, _ := decide.Restore(decide.Input{Autoscalers: []decide.Autoscaler{o.Autoscaler.Autoscaler}})
+		writes := workload.Group{AutoscalerObjects: []*workload.Object{o}}.Writes(decide.Decision{Values: values})
+		return writes, outcomeOf(o, writes, o.Autoscaler.Value, values.Autoscalers[0].Value)
 	}
-	if len(writes) > 0 {
-		outcome.Change = describe(o, have, want)
+	in, isViaScale, err := withTrueCount(ctx, api, o)
+	values, hasCount := decide.Restore(in)
+	if err != nil || !hasCount {
+		return nil, Outcome{Ref: o.Ref, Err: cmp.Or(err, errCountUnknown)}
 	}
-	return writes, outcome
+	writes := workload.Group{Object: o}.Writes(decide.Decision{Values: values})
+	if isViaScale {
+		writes = o.RestoreViaScale(in.Replicas, values.Replicas)
+	}
+	return writes, outcomeOf(o, writes, decide.CountOf(in.Replicas), decide.CountOf(values.Replicas))
+}
+
+// withTrueCount is for a kind whose CRD may not be read, so that the place of its count is only assumed. It then asks the
+// scale subresource. Failing that, the assumed place has to hold the very count that offhours last set.
+func withTrueCount(ctx context.Context, api *cluster.Client, o *workload.Object) (in decide.Input, isViaScale bool, err error) {
+	in = decide.Input{Workload: o.Workload}
+	if !o.Kind.FieldIsAssumed || o.State.Phase == decide.Awake {
+		return in, false, nil
+	}
+	if replicas, err := api.Scale(ctx, o); err == nil {
+		in.Replicas, in.Writer = replicas, decide.Writer{}
+		return in, true, nil
+	}
+	if o.LacksField || o.State.Last != decide.CountOf(o.Replicas) {
+		return in, false, errPathUnknown
+	}
+	return in, false, nil
+}
+
+func outcomeOf(o *workload.Object, writes []workload.Write, have, want decide.Count) Outcome {
+	if len(writes) == 0 {
+		return Outcome{Ref: o.Ref}
+	}
+	return Outcome{Ref: o.Ref, Change: describe(o, have, want)}
 }
 
 func describe(o *workload.Object, have, want decide.Count) string {

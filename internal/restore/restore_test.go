@@ -86,7 +86,7 @@ func TestRestore(t *testing.T) {
 			}
 			got = append(got, lines(found.Restore(t.Context(), api))...)
 			again, againErr := Find(t.Context(), overview.Scope{API: api, Namespace: "dev"})
-			if diff := cmp.Diff([][]string{c.want, c.left}, [][]string{got, lines(again.Preview())}); diff != "" || errors.Join(err, againErr) != nil {
+			if diff := cmp.Diff([][]string{c.want, c.left}, [][]string{got, lines(again.Preview(t.Context(), api))}); diff != "" || errors.Join(err, againErr) != nil {
 				t.Errorf("%v, %v (-want +got):\n%s", err, againErr, diff)
 			}
 		})

@@ -7,7 +7,8 @@ import (
 	"strconv"
 )
 
-const mostReplicas = 10_000
+// MostReplicas is the limit of every count that offhours reads from an annotation or a label.
+const MostReplicas = 10_000
 
 var wholeNumber = regexp.MustCompile(`^[+-]?\d+$`)
 
@@ -22,8 +23,8 @@ func Replicas(text string) (int32, error) {
 	switch {
 	case count < 0:
 		return 0, errors.New("the count is negative; write 0 or more")
-	case count > mostReplicas:
-		return 0, fmt.Errorf("the count is over the limit of %d replicas", mostReplicas)
+	case count > MostReplicas:
+		return 0, fmt.Errorf("the count is over the limit of %d replicas", MostReplicas)
 	}
 	return int32(count), nil
 }

@@ -64,8 +64,10 @@ func Split(text, separators string) []string {
 }
 
 // Quote shows a user's text in a message: in quotes, shortened, and with control characters escaped.
-func Quote(text string) string {
-	const longest = 80
+func Quote(text string) string { return QuoteUpTo(text, 80) }
+
+// QuoteUpTo is Quote for a text that may have so many characters.
+func QuoteUpTo(text string, longest int) string {
 	if runes := []rune(text); len(runes) > longest {
 		text = string(runes[:longest]) + "…"
 	}

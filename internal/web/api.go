@@ -38,8 +38,6 @@ type row struct {
 	Outlook  string `json:"outlook"`
 	Managed  bool   `json:"managed"`
 	Excluded bool   `json:"excluded"`
-	// Override is where a live one is written.
-	Override policy.Source `json:"override,omitempty"`
 	// Timeline has the routine for the hours that are past.
 	Timeline overview.Timeline `json:"timeline"`
 }
@@ -72,7 +70,7 @@ func (s *Server) week(r *http.Request) (week, error) {
 		ahead := slices.DeleteFunc(slices.Clone(shown.Timeline), func(p overview.Point) bool { return p.At.Sub(now) > overview.Week+time.Hour })
 		w.Workloads = append(w.Workloads, row{
 			Row: shown, Ref: shown.Ref.String(), Count: shown.CountWithUnit, Outlook: shown.Outlook.Words,
-			Managed: shown.Managed, Excluded: shown.Excluded, Override: shown.Override, Timeline: append(past, ahead...),
+			Managed: shown.Managed, Excluded: shown.Excluded, Timeline: append(past, ahead...),
 		})
 	}
 	return w, cmp.Or(savingsErr, err)
@@ -100,11 +98,11 @@ func (s *Server) override(r *http.Request) (reply overrideReply, _ error) {
 	if err != nil {
 		return reply, err
 	}
-	reply.Outcome = "back on schedule"
+	reply.Outcome = "nothing to change"
 	if len(result.Edits) > 0 {
-		reply.Outcome = cmp.Or(result.Edits[0].Outcome(request.Action, scope.Clock.Now().In(zoneOf(r))), reply.Outcome)
+		reply.Outcome = result.Edits[0].Outcome(scope.Clock.Now().In(zoneOf(r)))
 	}
-	review, err := result.Settle(r.Context())
+	review, err := override.Results{result}.Settle(r.Context())
 	reply.Warnings = review.Warnings
 	return reply, err
 }

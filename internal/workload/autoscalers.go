@@ -13,6 +13,9 @@ import (
 	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
+// kedaDefaultMax is what KEDA takes for a missing maxReplicaCount. It does not write that into the ScaledObject.
+const kedaDefaultMax = 100
+
 // Autoscaler is an autoscaler and the name of its target.
 type Autoscaler struct {
 	decide.Autoscaler
@@ -39,6 +42,7 @@ func (o *Object) readScaledObject(u *unstructured.Unstructured) {
 	target := func(field string) string { return textAt(u, kinds.Path{"spec", "scaleTargetRef", field}) }
 	o.setAutoscaler(decide.KEDA, target("apiVersion"), cmp.Or(target("kind"), "Deployment"), target("name"))
 	o.Autoscaler.Value = decide.Count{N: ptr.Deref(pause, 0), Known: isPaused}
+	o.Autoscaler.Max = ptr.Deref(numberAt(u, kinds.Path{"spec", "maxReplicaCount"}), kedaDefaultMax)
 }
 
 func (o *Object) setAutoscaler(kind decide.AutoscalerKind, apiVersion, targetKind, targetName string) {

@@ -123,6 +123,7 @@ func (f *Fleet) swap(old, next *Object) (affected []decide.Ref) {
 		f.remove(old)
 	}
 	if next != nil {
+		next = next.following(old)
 		f.add(next)
 	}
 	f.noteApply(old, next)
@@ -192,7 +193,7 @@ func differ(old, next *Object) bool {
 // whatMatters leaves out the bookkeeping, and the number of pods unless another workload can be waiting for it.
 func whatMatters(whole *Object) Object {
 	o := *whole
-	o.Kind, o.ResourceVersion, o.ourEntry = nil, "", 0
+	o.Kind, o.ResourceVersion, o.ourEntries, o.otherAnnotations = nil, "", nil, 0
 	o.History, o.Writer = decide.History{Created: o.Created}, decide.Writer{}
 	if len(o.after) == 0 {
 		o.Pods = 0

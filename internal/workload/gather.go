@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -63,13 +64,12 @@ func (f *Fleet) inherit(g *Gathered) {
 	if namespace == nil {
 		namespace, g.NamespaceMissing = UnreadableNamespace(g.Ref.Namespace), true
 	}
-	g.Policy = f.resolver.Resolve(
-		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Owned: o.Owned, Self: o.Self},
-		policy.Namespace{Name: namespace.Ref.Name, Labels: namespace.NamespaceLabels, Annotations: namespace.Annotations, Unreadable: namespace.Unreadable})
+	g.Policy = f.policyOf(o, namespace)
 	if !o.Self {
 		g.After = f.namedBy(o)
 	}
 
+	g.Notes, g.Replacements = slices.Concat(o.Notes, namespace.Notes), o.Replacements+namespace.Replacements
 	g.NamespaceSleepSet, g.OverrideSet = namespace.NamespaceSleepSet, max(g.OverrideSet, namespace.OverrideSet)
 	for _, key := range policy.TimeKeys {
 		switch g.Policy.SourceOf(key) {
@@ -97,4 +97,22 @@ func (f *Fleet) autoscalersOf(ref decide.Ref) (autoscalers []*Object) {
 	}
 	slices.SortFunc(autoscalers, func(a, b *Object) int { return compareRefs(a.Ref, b.Ref) })
 	return autoscalers
+}
+
+// ZoneOf returns the zone in which an override without an offset is read. For a Namespace, it is that of a workload with
+// no annotations of its own.
+func (f *Fleet) ZoneOf(o *Object) *time.Location {
+	f.lock.RLock()
+	defer f.lock.RUnlock()
+	name := o.namespaceName()
+	if o.Kind.Role == kinds.Namespace {
+		o = &Object{Kind: kinds.Deployments}
+	}
+	return f.policyOf(o, cmp.Or(f.get(NamespaceRef(name)), UnreadableNamespace(name))).Zone
+}
+
+func (f *Fleet) policyOf(o, namespace *Object) *policy.Policy {
+	return f.resolver.Resolve(
+		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Owned: o.Owned, Self: o.Self},
+		policy.Namespace{Name: namespace.Ref.Name, Labels: namespace.NamespaceLabels, Annotations: namespace.Annotations, Unreadable: namespace.Unreadable})
 }

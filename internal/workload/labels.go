@@ -5,6 +5,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/policy"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // State is kept in labels, because `kubectl rollout undo` replaces a Deployment's annotations with an old ReplicaSet's.
@@ -17,6 +18,7 @@ const (
 	labelRounds   = policy.Prefix + "rounds"
 	labelOverride = policy.Prefix + "override"
 	labelSeen     = policy.Prefix + "seen"
+	labelTemplate = policy.Prefix + "template"
 
 	labelPurpose       = policy.Prefix + "purpose"
 	labelRestoreMin    = policy.Prefix + "restore-min-replicas"
@@ -29,7 +31,8 @@ type labelSet map[string]*string
 
 func (want labelSet) differFrom(have map[string]string) bool {
 	for name, value := range want {
-		if got, ok := have[name]; ok != (value != nil) || ok && got != *value {
+		got, isThere := have[name]
+		if isThere != (value != nil) || (isThere && got != *value) {
 			return true
 		}
 	}
@@ -45,22 +48,25 @@ func readState(labels map[string]string) decide.State {
 		if _, ok := labels[labelRestore]; !ok {
 			return state
 		}
-		state.Phase = decide.Asleep // a saved count must not be lost to a mangled state
+		// The state is mangled, but the saved count must not be lost with it.
+		state.Phase = decide.Asleep
 	}
 	state.Restore, state.Last = readCount(labels[labelRestore]), readCount(labels[labelLast])
 	state.Since, state.Override = readStamp(labels[labelSince]), readStamp(labels[labelOverride])
-	state.Rounds = readCount(labels[labelRounds]).N
+	state.Rounds, state.Template = readCount(labels[labelRounds]).N, readChecksum(labels[labelTemplate])
 	return state
 }
 
 func stateLabels(state decide.State) labelSet {
 	labels := labelSet{
 		labelState: nonEmpty(string(state.Phase)), labelRestore: countLabel(state.Restore), labelLast: countLabel(state.Last),
-		labelSince: stampLabel(state.Since), labelOverride: stampLabel(state.Override), labelSeen: stampLabel(state.Seen),
-		labelRounds: countLabel(decide.Count{N: state.Rounds, Known: state.Rounds > 0}),
+		labelSince: numberLabel(state.Since), labelOverride: numberLabel(state.Override), labelSeen: numberLabel(state.Seen),
+		labelRounds:   countLabel(decide.Count{N: state.Rounds, Known: state.Rounds > 0}),
+		labelTemplate: numberLabel(state.Template),
 	}
 	if state.Phase != decide.Awake && !state.Restore.Known {
-		delete(labels, labelRestore) // what we cannot read, a person may
+		// A person may still make sense of a count that offhours cannot read, so the label is left as it is.
+		delete(labels, labelRestore)
 	}
 	return labels
 }
@@ -79,7 +85,7 @@ func readUndo(kind decide.AutoscalerKind, labels map[string]string) decide.Undo 
 	case kind == decide.KEDA && !undo.Original.Known && text != notPaused && labels[labelPurpose] == "":
 		return decide.Undo{}
 	case kind == decide.HPA && !undo.Original.Known:
-		return decide.Undo{} // no minimum is guessed
+		return decide.Undo{} // An HPA's minimum is never guessed.
 	case kind == decide.HPA && labels[labelPurpose] == string(decide.ForStart):
 		undo.Purpose = decide.ForStart
 	}
@@ -94,12 +100,21 @@ func undoLabels(a decide.Autoscaler) labelSet {
 	return labelSet{labelPurpose: nonEmpty(string(a.Undo.Purpose)), labelLast: countLabel(a.Undo.Set), originalLabel(a.Kind): original}
 }
 
+// readCount takes a count above the limit for unreadable, because anyone who may edit a label could have it obeyed.
 func readCount(text string) decide.Count {
 	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
+	if err != nil || n > usertext.MostReplicas {
 		return decide.Count{}
 	}
 	return decide.CountOf(int32(n)) //nolint:gosec // parsed to 31 bits
+}
+
+func readChecksum(text string) uint32 {
+	n, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
+		return 0
+	}
+	return uint32(n)
 }
 
 func readStamp(text string) decide.Stamp {
@@ -117,11 +132,11 @@ func countLabel(c decide.Count) *string {
 	return new(strconv.Itoa(int(c.N)))
 }
 
-func stampLabel(s decide.Stamp) *string {
-	if s == 0 {
+func numberLabel[Number decide.Stamp | uint32](n Number) *string {
+	if n == 0 {
 		return nil
 	}
-	return new(strconv.FormatInt(int64(s), 10))
+	return new(strconv.FormatInt(int64(n), 10))
 }
 
 func nonEmpty(text string) *string {

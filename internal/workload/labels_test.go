@@ -42,9 +42,11 @@ spec: {replicas: %[3]d, minReplicas: %[3]d, maxReplicas: 9, suspend: %t}`, encod
 // restored is the count, minimum or pause that the object goes back to; -1 for no pause.
 func restored(o *Object) int32 {
 	if o.Autoscaler != nil {
-		return decide.Restore(decide.Input{Autoscalers: []decide.Autoscaler{o.Autoscaler.Autoscaler}}).Autoscalers[0].Value.Or(-1)
+		values, _ := decide.Restore(decide.Input{Autoscalers: []decide.Autoscaler{o.Autoscaler.Autoscaler}})
+		return values.Autoscalers[0].Value.Or(-1)
 	}
-	return decide.Restore(decide.Input{Workload: o.Workload}).Replicas
+	values, _ := decide.Restore(decide.Input{Workload: o.Workload})
+	return values.Replicas
 }
 
 // The fixture is what released versions have written on users' objects. Add to it; never change it.
@@ -87,6 +89,9 @@ func TestMangledLabels(t *testing.T) {
 		{"deploy", "state=asleep restore-replicas=three", 0, 0},
 		{"deploy", "state=asleep restore-replicas=", 0, 0},
 		{"deploy", "state=asleep restore-replicas=4294967297", 0, 0},
+		{"deploy", "state=asleep restore-replicas=10000", 0, 10000},
+		{"deploy", "state=asleep restore-replicas=10001", 0, 0},
+		{"deploy", "state=asleep restore-replicas=2000000000", 0, 0},
 		{"deploy", "state=asleep restore-replicas=1e3", 0, 0},
 		{"deploy", "state=asleep", 2, 2},
 		{"deploy", "state=sleeping restore-replicas=3", 0, 3},
@@ -112,7 +117,7 @@ func TestAnUnreadableCountIsKeptForAPerson(t *testing.T) {
 	o := labelled(t, "deploy", 0, map[string]string{labelState: "asleep", labelRestore: "3x"})
 	state := o.State
 	state.Last = decide.CountOf(0)
-	writes := Group{Object: o}.Writes(decide.Values{State: state})
+	writes := Group{Object: o}.Writes(decide.Decision{Values: decide.Values{State: state}})
 	if data, _ := writes[0].Patch.Data(nil); strings.Contains(string(data), labelRestore) {
 		t.Errorf("the patch touches the label: %s", data)
 	}

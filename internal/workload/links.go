@@ -61,7 +61,7 @@ func (f *Fleet) InCycle(a, b decide.Ref) bool {
 }
 
 // forgetCycles is for an object that is replaced by another. Either may be nil. A namespace is searched again only if
-// the change can have opened or closed a cycle, so that building a long chain does not search it for each link.
+// the change can have opened or closed a cycle.
 func (f *Fleet) forgetCycles(old, next *Object) {
 	bothExist := old.exists() && next.exists()
 	if bothExist && slices.Equal(old.after, next.after) {

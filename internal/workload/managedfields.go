@@ -30,7 +30,7 @@ func (o *Object) readManagedFields(entries []metav1.ManagedFieldsEntry) {
 			at = decide.StampOf(entry.Time.Time)
 		}
 		if isOurPatch(entry) {
-			o.ourEntry = i + 1
+			o.ourEntries = append(o.ourEntries, i)
 		}
 		if entry.Subresource == "status" {
 			o.StatusChanged = max(o.StatusChanged, at)
@@ -42,8 +42,7 @@ func (o *Object) readManagedFields(entries []metav1.ManagedFieldsEntry) {
 }
 
 func isOurPatch(entry metav1.ManagedFieldsEntry) bool {
-	isPatchOfObject := entry.Subresource == "" && entry.Operation == metav1.ManagedFieldsOperationUpdate
-	return isPatchOfObject && entry.Manager == Manager
+	return entry.Manager == Manager && entry.Operation == metav1.ManagedFieldsOperationUpdate
 }
 
 func (o *Object) readCountOwner(entry metav1.ManagedFieldsEntry, at decide.Stamp) {
@@ -68,6 +67,9 @@ func (o *Object) readEntryTime(entry metav1.ManagedFieldsEntry, at decide.Stamp)
 	if isNamespace && fields.mentions("labels") {
 		o.Touched = max(o.Touched, at)
 	}
+	if fields.mentions("template") {
+		o.TemplateSet = max(o.TemplateSet, at)
+	}
 	for key := range fields.keys() {
 		if key.IsOverride() {
 			o.OverrideSet = max(o.OverrideSet, at)
@@ -87,12 +89,17 @@ func othersSetState(entries []metav1.ManagedFieldsEntry) bool {
 }
 
 func writerOf(entry metav1.ManagedFieldsEntry) decide.Writer {
-	viaScale := entry.Subresource == "scale"
-	return decide.Writer{
-		Manager:      entry.Manager,
-		OnObject:     entry.Subresource == "" && entry.Manager != Manager,
-		IsAutoscaler: viaScale && (entry.Manager == "kube-controller-manager" || strings.HasPrefix(entry.Manager, "keda")),
+	writer := decide.Writer{Manager: entry.Manager}
+	switch {
+	case entry.Manager == Manager:
+	case entry.Subresource == "":
+		writer.OnObject = true
+	case entry.Manager == "kube-controller-manager" || strings.HasPrefix(entry.Manager, "keda"):
+		writer.IsAutoscaler = true
+	case !strings.HasPrefix(entry.Manager, "kubectl"):
+		writer.MayBeAutoscaler = true
 	}
+	return writer
 }
 
 // fieldSet is the JSON of a managedFields entry, in which a field's key is "f:" and its name.

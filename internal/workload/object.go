@@ -28,6 +28,7 @@ type Object struct {
 	UID             types.UID
 	ResourceVersion string
 	Annotations     policy.Annotations
+	Notes           []policy.Note
 	// Deleting objects are left alone.
 	Deleting bool
 
@@ -35,6 +36,8 @@ type Object struct {
 	// Requests is for one replica.
 	Requests    Requests
 	Owned, Self bool
+	// LacksField means that an object without a Go type has nothing at its kind's Field.
+	LacksField bool
 
 	// Autoscaler is set for an autoscaler that offhours may change.
 	Autoscaler *Autoscaler
@@ -44,8 +47,10 @@ type Object struct {
 	Unreadable bool
 
 	after []policy.Target
-	// ourEntry is the place of our entry in managedFields, counted from 1.
-	ourEntry int
+	// ourEntries is the places of our entries in managedFields.
+	ourEntries []int
+	// otherAnnotations is the number of those that are not settings of offhours.
+	otherAnnotations int
 }
 
 // Requests is an amount of requested resources.
@@ -67,6 +72,7 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 		Deleting: from.GetDeletionTimestamp() != nil, Owned: metav1.GetControllerOfNoCopy(from) != nil,
 	}
 	o.Created = decide.StampOf(from.GetCreationTimestamp().Time)
+	o.Notes, o.otherAnnotations = policy.ReadNotes(from.GetAnnotations(), o.Source()), len(from.GetAnnotations())-len(o.Annotations)
 	o.readSpecAndStatus(from)
 	o.readManagedFields(from.GetManagedFields())
 
@@ -82,6 +88,34 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 		o.HasStrayLabels = undoLabels(a.Autoscaler).differFrom(from.GetLabels())
 	}
 	return o
+}
+
+// Source is what the object's annotations are to a workload's Policy.
+func (o *Object) Source() policy.Source {
+	if o.Kind.Role == kinds.Namespace {
+		return policy.FromNamespace
+	}
+	return policy.FromWorkload
+}
+
+// following returns the object with what only the comparison with its last version shows. That has to be done here, for
+// each version, because a pass may not see them all.
+func (o *Object) following(last *Object) *Object {
+	if !o.isSameAs(last) {
+		return o
+	}
+	replacements := last.Replacements
+	_, hadWake := last.Annotations[policy.AwakeUntil]
+	_, hasWake := o.Annotations[policy.AwakeUntil]
+	if lostWake := hadWake && !hasWake; lostWake && o.otherAnnotations < last.otherAnnotations {
+		replacements++
+	}
+	if replacements == o.Replacements {
+		return o
+	}
+	next := *o
+	next.Replacements = replacements
+	return &next
 }
 
 func (o *Object) readSpecAndStatus(from client.Object) {

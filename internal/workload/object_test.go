@@ -67,6 +67,7 @@ func TestManagedFields(t *testing.T) {
 		{"helm", "", count, decide.Writer{Manager: "helm", OnObject: true}, true},
 		{"kubectl", "scale", count, decide.Writer{Manager: "kubectl"}, true},
 		{"kube-controller-manager", "scale", count, decide.Writer{Manager: "kube-controller-manager", IsAutoscaler: true}, false},
+		{"k3s", "scale", count, decide.Writer{Manager: "k3s", MayBeAutoscaler: true}, true},
 		{"offhours", "", count, decide.Writer{Manager: "offhours"}, false},
 		{"operator", "", `{"f:status": {"f:replicas": {}}}`, decide.Writer{}, false},
 		{"kubectl-annotate", "", schedule, decide.Writer{}, true},
@@ -142,5 +143,59 @@ func TestWhatBringsAPass(t *testing.T) {
 	fleet.Delete(web)
 	if fleet.Refresh(stale); fleet.Get(web) != nil {
 		t.Error("a reply brought a deleted object back")
+	}
+}
+
+func TestRollouts(t *testing.T) {
+	const progressing = "conditions: [{type: Progressing, reason: %s}]"
+	deployment := func(status, reason string) string {
+		return fmt.Sprintf("metadata: {generation: 2}\nspec: {replicas: 2}\nstatus: {%s, "+progressing+"}", status, reason)
+	}
+	const complete = "observedGeneration: 2, replicas: 2, updatedReplicas: 2"
+	const betweenRevisions = "status: {observedGeneration: 1, currentRevision: a, updateRevision: b}"
+	for _, c := range []struct {
+		kind      *kinds.Kind
+		manifest  string
+		want      decide.Rollout
+		needsAPod bool
+	}{
+		{kinds.Deployments, "spec: {replicas: 2}", decide.NoRollout, false},
+		{kinds.Deployments, deployment(complete+", availableReplicas: 2", "NewReplicaSetAvailable"), decide.NoRollout, false},
+		{kinds.Deployments, deployment(complete, "NewReplicaSetAvailable"), decide.PodsUnready, false},
+		{kinds.Deployments, deployment(complete, "ReplicaSetUpdated"), decide.RollingOut, false},
+		{kinds.Deployments, deployment("observedGeneration: 2, replicas: 3, updatedReplicas: 1", "Other"), decide.RollingOut, false},
+		{kinds.Deployments, deployment("observedGeneration: 2, replicas: 3", "ProgressDeadlineExceeded"), decide.NoRollout, false},
+		{kinds.Deployments, deployment("observedGeneration: 1, replicas: 3", "ProgressDeadlineExceeded"), decide.RollingOut, false},
+		{kinds.Deployments, "spec: {paused: true}\nstatus: {observedGeneration: 1, replicas: 3}", decide.NoRollout, false},
+		{kinds.StatefulSets, betweenRevisions, decide.RollingOut, false},
+		{kinds.StatefulSets, "spec: {updateStrategy: {type: OnDelete}}\n" + betweenRevisions, decide.NoRollout, false},
+		{kinds.StatefulSets, "spec: {updateStrategy: {rollingUpdate: {partition: 1}}}\n" + betweenRevisions, decide.NoRollout, false},
+		{rollouts, "status: {phase: Healthy, currentPodHash: a, stableRS: a}", decide.NoRollout, false},
+		{rollouts, "status: {phase: Paused, currentPodHash: b, stableRS: a}", decide.RollingOut, true},
+		{rollouts, "status: {phase: Degraded, currentPodHash: b, stableRS: a}", decide.NoRollout, true},
+	} {
+		if o := read(t, c.kind, c.manifest); o.Rollout != c.want || o.NeedsAPod != c.needsAPod {
+			t.Errorf("%s %s: got %d and %t, want %d and %t", c.kind.Name, c.manifest, o.Rollout, o.NeedsAPod, c.want, c.needsAPod)
+		}
+	}
+}
+
+func TestAReplaceIsToldFromTheRemovalOfAnOverride(t *testing.T) {
+	const wake, other = "offhours/awake-until: x", "deployment.kubernetes.io/revision: '1'"
+	for name, c := range map[string]struct {
+		versions []string
+		want     uint32
+	}{
+		"only the override goes":            {[]string{wake + "," + other, other}, 0},
+		"one goes after the other":          {[]string{wake + "," + other, other, ""}, 0},
+		"both go, and the other comes back": {[]string{wake + "," + other, "", other}, 1},
+	} {
+		fleet := NewFleet(Config{})
+		for i, annotations := range c.versions {
+			fleet.Put(read(t, kinds.Deployments, fmt.Sprintf("metadata: {name: web, resourceVersion: '%d', annotations: {%s}}", i+1, annotations)))
+		}
+		if got := fleet.Gather(decide.Ref{Kind: "deployment", Name: "web"}).Replacements; got != c.want {
+			t.Errorf("%s: %d replacements, want %d", name, got, c.want)
+		}
 	}
 }

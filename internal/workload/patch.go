@@ -3,9 +3,13 @@ package workload
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/go-openapi/jsonpointer"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/decide"
@@ -32,58 +36,26 @@ func encode(value jsonValue) []byte {
 	return data
 }
 
-// Write is a patch for one object.
-type Write struct {
-	Object *Object
-	Patch  client.Patch
-	// IsOptional means that the Writes after it are to be made even if it is refused.
-	IsOptional bool
+// lock begins a merge patch that fails if the object is no longer the one that was read.
+func (o *Object) lock() jsonObject {
+	return jsonObject{"metadata": jsonObject{"resourceVersion": o.ResourceVersion}}
 }
 
-// Writes returns what it takes to give the Group these Values. They are in an order in which the next Decision mends a
-// crash after any one of them.
-//
-// The workload's write comes last, because until it is made the next Decision is the same. An HPA has to be changed
-// first in any case, or it would undo our count. Only a pause comes after the workload, because KEDA then scales at
-// once, and the count would be gone before it is saved.
-func (g Group) Writes(values decide.Values) []Write {
-	var before, after []Write
-	wakes := g.Object != nil && g.Object.State.Phase != decide.Awake && values.State.Phase == decide.Awake
-	for i, o := range g.AutoscalerObjects {
-		have, want := o.Autoscaler, values.Autoscalers[i]
-		if have.SameValues(want) && !o.HasStrayLabels {
-			continue
-		}
-		write := o.write(have.Value, want.Value, undoLabels(want))
-		// A refusal may last, and an HPA's minimum must not keep the workload down.
-		write.IsOptional = wakes && want.Kind == decide.HPA
-		if want.Kind == decide.KEDA && want.Undo.Purpose == decide.ForSleep {
-			after = append(after, write)
-		} else {
-			before = append(before, write)
-		}
-	}
-	if o := g.Object; o != nil && (!o.Shows(values) || o.HasStrayLabels) {
-		before = append(before, o.write(decide.CountOf(o.Replicas), decide.CountOf(values.Replicas), stateLabels(values.State)))
-	}
-	return slices.Concat(before, after)
+func (o *Object) annotationPatch(annotations map[string]*string) client.Patch {
+	patch := o.lock()
+	patch.set(annotations, "metadata", "annotations")
+	return client.RawPatch(types.MergePatchType, encode(patch))
 }
 
-// Shows tells whether a workload has the count and the State of these Values.
-func (o *Object) Shows(values decide.Values) bool {
-	return o.Replicas == values.Replicas && o.State == values.State
-}
-
-// write carries a value and its undo in one patch, which fails if the object is no longer the one that was read.
-func (o *Object) write(have, want decide.Count, labels labelSet) Write {
-	patch := jsonObject{}
-	patch.set(o.ResourceVersion, "metadata", "resourceVersion")
-	patch.set(labels, "metadata", "labels")
+// lockedPatch carries a value and its undo together.
+func (o *Object) lockedPatch(want fields) client.Patch {
+	patch := o.lock()
+	patch.set(want.labels(o), "metadata", "labels")
 	// Writing a value that is already there would take the field's ownership for nothing.
-	if have != want {
-		patch.set(fieldValue(o.Kind, want), o.Kind.Field...)
+	if want.value != o.fields().value {
+		patch.set(fieldValue(o.Kind, want.value), o.Kind.Field...)
 	}
-	return Write{Object: o, Patch: client.RawPatch(types.MergePatchType, encode(patch))}
+	return client.RawPatch(types.MergePatchType, encode(patch))
 }
 
 // fieldValue is what a kind's Field holds for a count.
@@ -100,19 +72,47 @@ func fieldValue(kind *kinds.Kind, count decide.Count) jsonValue {
 	}
 }
 
-// IsOwnedByUs tells whether offhours owns any of the object's fields. It is false for nil.
-func (o *Object) IsOwnedByUs() bool { return o != nil && o.ourEntry != 0 }
-
-// Release returns the patch that gives up our ownership of the object's fields, if we have any. Without it the next
-// Helm 4 upgrade or server-side apply of another count fails with a conflict, even days later.
-//
-// It has to be a write of its own: the API server adds the entry back to a patch that changes a field. Server-side apply
-// is no way out, as releasing replicas resets it to 1. Other writes reorder the list, hence the test.
-func (o *Object) Release() []Write {
-	if !o.IsOwnedByUs() {
-		return nil
+// urgentPatch fails only if the count has changed, or the object is another. Just after a deploy the workload's own
+// controller writes it several times, and a lockedPatch would lose against those, and then against the deploy tool.
+func (o *Object) urgentPatch(want fields) client.Patch {
+	operations := []jsonObject{
+		operation("test", o.UID, "metadata", "uid"),
+		operation("test", o.Replicas, o.Kind.Field...),
+		operation("replace", want.value.N, o.Kind.Field...),
 	}
-	data := fmt.Appendf(nil, `[{"op":"test","path":"%[1]s/manager","value":%[2]q},{"op":"remove","path":"%[1]s"}]`,
-		fmt.Sprint("/metadata/managedFields/", o.ourEntry-1), Manager)
-	return []Write{{Object: o, Patch: client.RawPatch(types.JSONPatchType, data)}}
+	labels := want.labels(o)
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		// Removing a label that is not there is an error, so each is added first.
+		operations = append(operations, operation("add", ptr.Deref(labels[name], ""), "metadata", "labels", name))
+		if labels[name] == nil {
+			operations = append(operations, operation("remove", nil, "metadata", "labels", name))
+		}
+	}
+	return client.RawPatch(types.JSONPatchType, encode(operations))
+}
+
+// scalePatch is for the scale subresource.
+func (o *Object) scalePatch(replicas int32) client.Patch {
+	patch := o.lock()
+	patch.set(replicas, "spec", "replicas")
+	return client.RawPatch(types.MergePatchType, encode(patch))
+}
+
+// releasePatch removes our entries from managedFields. Other writes reorder that list, hence the tests.
+func (o *Object) releasePatch() client.Patch {
+	var operations []jsonObject
+	for _, place := range slices.Backward(o.ourEntries) {
+		entry := []string{"metadata", "managedFields", fmt.Sprint(place)}
+		operations = append(operations, operation("test", Manager, append(entry, "manager")...), operation("remove", nil, entry...))
+	}
+	return client.RawPatch(types.JSONPatchType, encode(operations))
+}
+
+// operation is one step of a JSON patch.
+func operation(op string, value jsonValue, path ...string) jsonObject {
+	var pointer strings.Builder
+	for _, name := range path {
+		pointer.WriteString("/" + jsonpointer.Escape(name))
+	}
+	return jsonObject{"op": op, "path": pointer.String(), "value": value}
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
+	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
@@ -17,6 +18,7 @@ import (
 func (o *Object) readByLayout(u *unstructured.Unstructured) {
 	layout := o.Kind.Layout
 	o.Replicas, o.Pods = replicasOf(u, o.Kind), ptr.Deref(numberAt(u, layout.Pods), 0)
+	o.LacksField = valueAt(u, o.Kind.Field) == nil
 	o.LosesData = textAt(u, layout.VolumeRetention) == "Delete"
 
 	var ready *int32
@@ -24,11 +26,16 @@ func (o *Object) readByLayout(u *unstructured.Unstructured) {
 		ready = cmp.Or(ready, numberAt(u, path))
 	}
 	observed := numberAt(u, layout.ObservedGeneration)
+	// A status that has an observedGeneration and no ready count has merely left out a 0. One with neither cannot say.
 	if reportsNoReadiness := ready == nil && observed == nil; reportsNoReadiness {
-		// A status that has an observedGeneration and no ready count has merely left out a 0.
 		ready = &o.Pods
 	}
 	o.readReadiness(observed == nil || int64(*observed) >= u.GetGeneration(), ptr.Deref(ready, 0))
+
+	o.Rollout = unreadyIf(observed != nil && !o.Ready)
+	if o.Kind.Updates != nil {
+		o.readUpdate(u, o.Kind.Updates)
+	}
 
 	var template corev1.PodTemplateSpec
 	if fields, ok := valueAt(u, layout.Template).(map[string]jsonValue); ok {
@@ -36,6 +43,16 @@ func (o *Object) readByLayout(u *unstructured.Unstructured) {
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template)
 	}
 	o.readTemplate(&template)
+}
+
+func (o *Object) readUpdate(u *unstructured.Unstructured, updates *kinds.Updates) {
+	stable := textAt(u, updates.Stable)
+	o.NeedsAPod = stable != "" && stable != textAt(u, updates.Wanted)
+	if textAt(u, updates.Phase) == updates.Failed {
+		o.Rollout = decide.NoRollout
+	} else if o.NeedsAPod {
+		o.Rollout = decide.RollingOut
+	}
 }
 
 func replicasOf(u *unstructured.Unstructured, kind *kinds.Kind) int32 {

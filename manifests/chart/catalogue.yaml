@@ -23,6 +23,11 @@ keys:
 - exclude
 - after
 - kinds
+scaled:
+- group: apps
+  resources:
+  - deployments
+  - statefulsets
 written:
 - group: apps
   resources:

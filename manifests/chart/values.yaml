@@ -67,6 +67,12 @@ priorityClassName: ""
 admissionPolicy:
   enabled: false
 
+# Raise a sleeping workload within the very write that brings a new pod template,
+# so that a broken deploy can never find it at 0 and pass. Needs cluster rights
+# and MutatingAdmissionPolicy, which Kubernetes 1.34 and 1.35 have switched off.
+deployPolicy:
+  enabled: false
+
 # These two need the Prometheus Operator; labels are what its selectors match.
 serviceMonitor:
   enabled: false

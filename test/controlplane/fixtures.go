@@ -23,13 +23,14 @@ func Daily(at time.Time) string {
 	return fmt.Sprintf("%d %d * * *", at.UTC().Minute(), at.UTC().Hour())
 }
 
-// Deployment returns a minimal nginx Deployment whose Pods are labelled app=name.
+// Deployment returns a minimal nginx Deployment whose Pods are labelled app=name. Without a kubelet its rollout never
+// completes, so it has a short deadline, lest a stop wait for it.
 func Deployment(namespace, name string, replicas int32, annotations map[string]string) *appsv1.Deployment {
 	pods := map[string]string{"app": name}
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: annotations},
 		Spec: appsv1.DeploymentSpec{
-			Replicas: &replicas,
+			Replicas: &replicas, ProgressDeadlineSeconds: new(int32(2)),
 			Selector: &metav1.LabelSelector{MatchLabels: pods},
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{Labels: pods},

@@ -25,7 +25,7 @@ var ErrMissing = errors.New("missing program")
 var Root = sync.OnceValue(func() string {
 	start, _ := os.Getwd()
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, "go.mod")) {
+		if exists(filepath.Join(dir, "manifests", "install.yaml")) {
 			return dir
 		}
 	}

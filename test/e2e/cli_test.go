@@ -106,7 +106,7 @@ func TestCommandsAtNight(t *testing.T) {
 	web.waitFor(1, asleep)
 	web.waitForField(awakeUntil, "")
 
-	admin.sees("wake --all --for 30m", `namespace/`+ns.name+`: awake until .* in 30m`, "deployment/web: override removed")
+	admin.sees("wake --all --for 30m", `namespace/`+ns.name+`: awake until .* in 30m`, "deployment/web: awake until .*; then asleep until")
 	web.waitFor(3, awake)
 	api.waitFor(2, awake)
 	admin.sees("sleep --all", "deployment/typo: it stays awake: invalid", "cronjob/report: a Namespace's override does not reach it")
@@ -121,7 +121,7 @@ func TestCommandsAtNight(t *testing.T) {
 
 	admin.sees("wake api")
 	api.waitFor(4, awake)
-	admin.sees("resume --all", "namespace/.*: override removed", "deployment/api: override removed", "!web: override")
+	admin.sees("resume --all", "namespace/.*: override removed", "deployment/api: override removed", "!typo: override")
 	api.waitFor(0, asleep)
 	admin.sees("resume api", "Nothing to change")
 
@@ -150,7 +150,7 @@ func TestWakeWaitsUntilReady(t *testing.T) {
 	waiting := admin.command("wake --all --for 30m --wait --timeout 2m")
 	waiting.Stderr = &out
 	must(t, waiting.Start())
-	app.waitForField(awakeUntil, "")
+	parked.waitFor(0, awake)
 	db.markReady()
 	app.waitFor(2, awake)
 	app.markReady()
@@ -176,7 +176,7 @@ func TestCommandsWithRightsInOneNamespace(t *testing.T) {
 	developer.sees("wake --all", "you may not annotate the Namespace", "deployment/web: awake until")
 	web.waitFor(3, awake)
 	other.waitForField(awakeUntil, "")
-	if managers := jsonPath(t, web.get(), ".metadata.managedFields[*].manager"); !strings.Contains(managers, "kubectl-offhours") {
+	if managers := jsonPath(t, web.get(), ".metadata.managedFields[*].manager"); !strings.Contains(managers, "offhours-cli") {
 		t.Errorf("the field managers are %s", managers)
 	}
 	developer.sees("resume --all", "deployment/web: override removed")

@@ -112,7 +112,7 @@ func TestRolloutUndoWhileAsleep(t *testing.T) {
 	web.waitForField(revision, "1")
 	ns.kubectl("set", "image", "deployment/web", "nginx=nginx:stable")
 	web.waitForField(revision, "2")
-	ns.annotate(annotations{"offhours/asleep-until": instant(in(time.Hour))})
+	ns.annotate(annotations{"offhours/asleep-until": instant(in(time.Hour)), "offhours/grace": "0"})
 	web.waitFor(0, asleep)
 
 	ns.kubectl("rollout", "undo", "deployment/web")

@@ -94,7 +94,7 @@ func TestPage(t *testing.T) {
 	b.waitFor("document.activeElement.ariaLabel + document.activeElement.ariaBusy", button("Wake", "api")+"false")
 	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Enter))
 	api.waitFor(0, asleep)
-	b.waitFor(page, "back on schedule")
+	b.waitFor(page, "override removed; ends the wake by")
 
 	api.annotate(annotations{"offhours/exclude": "true"})
 	b.waitFor(page, "excluded by offhours/exclude")

@@ -130,7 +130,7 @@ function showRow(row, workload, week) {
   write($('.reason', element), workload.reason);
   write($('.warning', element), (workload.warnings ?? []).join('\n'));
   for (const action of ['wake', 'sleep']) enable(element, action, !workload.excluded);
-  enable(element, 'resume', workload.override === 'workload');
+  enable(element, 'resume', workload.override?.source === 'workload');
 
   const spans = week.spans(workload.timeline), drawing = JSON.stringify(spans), track = $('.track', element);
   track.ariaLabel = workload.outlook || 'no change ahead';

@@ -6,7 +6,10 @@
 {{- end }}
 {{- end }}
 
-{{/* Rules that give .verbs on every kind that offhours changes. */}}
+{{/*
+Rules that give .verbs on every kind that offhours changes. With patch comes the
+scale subresource, for a wake that admission refuses on the object.
+*/}}
 {{- define "offhours.workloadRules" -}}
 {{- $root := .root }}
 {{- $catalogue := $root.Files.Get "catalogue.yaml" | fromYaml }}
@@ -21,6 +24,11 @@
   {{- end }}
   {{- if $granted }}
     {{- $rules = append $rules (printf "- apiGroups: [%s]\n  resources: [%s]\n  verbs: %s" .group (join ", " .resources) $.verbs) }}
+  {{- end }}
+{{- end }}
+{{- if contains "patch" .verbs }}
+  {{- range concat $catalogue.scaled (include "offhours.extraKinds" $root | fromYamlArray) }}
+    {{- $rules = append $rules (printf "- apiGroups: [%s]\n  resources: [%s/scale]\n  verbs: [get, patch]" .group (join "/scale, " .resources)) }}
   {{- end }}
 {{- end }}
 {{- join "\n" $rules }}

@@ -42,5 +42,8 @@ spec:
                 availableReplicas: {type: integer, format: int32}
                 HPAReplicas: {type: integer, format: int32}
                 selector: {type: string}
+                phase: {type: string}
+                currentPodHash: {type: string}
+                stableRS: {type: string}
                 # A string in Argo Rollouts, unlike in the built-in kinds.
                 observedGeneration: {type: string}

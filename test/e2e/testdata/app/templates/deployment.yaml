@@ -3,7 +3,9 @@ kind: Deployment
 metadata:
   name: {{ .Release.Name }}
 spec:
-  replicas: {{ .Values.replicas }}
+  {{- with .Values.replicas }}
+  replicas: {{ . }}
+  {{- end }}
   selector:
     matchLabels: {app: {{ .Release.Name }}}
   template:
@@ -11,4 +13,5 @@ spec:
       labels: {app: {{ .Release.Name }}}
     spec:
       containers:
-        - {name: nginx, image: nginx}
+        - name: nginx
+          image: {{ .Values.image | default "nginx" | quote }}

@@ -1,0 +1,29 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+)
+
+// rolloutIsRunning keeps the pods of a rollout until it has completed or failed. At 0 replicas it would count as
+// complete, and a broken deploy would pass. Only someone who sets an asleep-until does not have to wait.
+func rolloutIsRunning(c course, d Decision, since time.Time) (Wait, bool) {
+	takesPods := d.Change == Sleep && d.Replicas < c.Replicas
+	isAskedFor := c.intent.Cause == overridden && c.hasNewAsleepUntil(c.intent)
+	longest := min(c.OrderTimeout, c.Policy.Grace)
+	if !takesPods || isAskedFor || longest == 0 || !c.isRollingOut() {
+		return Wait{}, false
+	}
+	note := fmt.Sprintf("Waited %s for its rollout to complete, and goes ahead to sleep", longest)
+	return Wait{
+		Until: since.Add(longest), Why: "its rollout to complete or fail",
+		meanwhile: new(c.Values()), ifTimedOut: []Event{{Reason: ReasonOrderTimeout, Note: note}},
+	}, true
+}
+
+// isRollingOut takes unready pods for a rollout only soon after a deploy. Otherwise a workload that has long been broken
+// would hold up every stop.
+func (f *Facts) isRollingOut() bool {
+	wasJustDeployed := f.Memory.deploy.at != 0 && f.now.Sub(f.Memory.deploy.at.Time()) < f.OrderTimeout+f.Policy.Grace
+	return f.Rollout == RollingOut || (f.Rollout == PodsUnready && wasJustDeployed)
+}

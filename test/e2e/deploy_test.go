@@ -1,0 +1,210 @@
+package e2e
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kube-offhours/offhours/test/controlplane"
+)
+
+var upgrades = flag.Int("upgrades", 1, "how many broken upgrades TestMutatingPolicies makes, with the deploy policy and without")
+
+// Without a kubelet no Pod ever starts, so every upgrade here is a broken one.
+func TestMutatingPolicies(t *testing.T) {
+	t.Parallel()
+	need(t, "helm")
+	plane := emptyCluster(t, controlplane.Options{ControllerManager: true, APIServerFlags: []string{
+		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+	}}).ControlPlane
+	must(t, plane.Install(t.Context()))
+	managed := func(t *testing.T) *namespace {
+		ns := (&cluster{plane, t}).newNamespace()
+		ns.controller = ns.startController("--namespaces=" + ns.name)
+		return ns
+	}
+
+	t.Run("broken upgrades without the deploy policy", func(t *testing.T) {
+		// The controller races Helm, and may lose on a busy machine. It must wake the workload in any case.
+		t.Logf("%d of %d passed", managed(t).brokenUpgradesThatPass(), *upgrades)
+	})
+	t.Run("broken upgrades with the deploy policy", func(t *testing.T) {
+		ns := managed(t)
+		ns.kubectl("apply", "--filename=manifests/deploy-policy.yaml")
+		ns.checkDeployPolicy()
+		passed := ns.brokenUpgradesThatPass()
+		if t.Logf("%d of %d passed", passed, *upgrades); passed > 0 {
+			t.Error("none may pass")
+		}
+	})
+	t.Run("the labels are stripped", func(t *testing.T) {
+		ns := managed(t)
+		web := ns.createDeployment("web", 3, nil)
+		ns.mutate(web, `[JSONPatch{op: 'add', path: '/metadata/labels', value: {'only': 'ours'}}]`, ".metadata.labels.only", "ours")
+		ns.annotate(night(atOnce))
+		web.waitForEvent("ScaleFailed", "its count was put back")
+		web.staysAt(3, awake, in(2*time.Second))
+	})
+	t.Run("the wake is clamped", func(t *testing.T) {
+		ns := managed(t)
+		ns.annotate(night(atOnce))
+		web := ns.createDeployment("web", 5, nil)
+		web.waitFor(0, asleep)
+		ns.mutate(web, `object.spec.replicas > 2 ? [JSONPatch{op: 'replace', path: '/spec/replicas', value: 2}] : []`, ".spec.replicas", "2")
+		ns.annotate(annotations{"offhours/awake-until": instant(in(time.Hour))})
+		web.waitForEvent("ScaleFailed", "admission changed the count from 5 to 2")
+		ns.controller.stop()
+		ns.kubectl("delete", "mutatingadmissionpolicybinding", ns.name)
+		ns.controller.start()
+		web.waitFor(5, awake)
+	})
+}
+
+func (ns *namespace) brokenUpgradesThatPass() (passed int) {
+	const chart = "test/e2e/testdata/app"
+	ns.helm("install", "web", chart)
+	web := ns.object(deploymentKind, "web")
+	for i := range *upgrades {
+		ns.administrator().sees(fmt.Sprintf("sleep web --for %dh", i+1))
+		web.waitFor(0, asleep)
+		web.waitForField(".status.replicas", "")
+		_, err := controlplane.Output(ns.Command(ns.t.Context(), "helm", "upgrade", "web", chart,
+			"--namespace", ns.name, fmt.Sprint("--set=image=broken:", i), "--wait", "--timeout=4s"))
+		if err == nil {
+			passed++
+		} else if !strings.Contains(err.Error(), "not ready") {
+			ns.t.Fatalf("the upgrade failed for another reason than its pods: %v", err)
+		}
+		web.waitFor(1, held)
+	}
+	web.waitForEvent("Held", "deployed during an off period")
+	return passed
+}
+
+// checkDeployPolicy asks the API server what a new template would make of sleeping workloads.
+func (ns *namespace) checkDeployPolicy() {
+	for name, c := range map[string]struct{ saved, grace, want string }{
+		"sleeping": {"3", "1h", "3"}, "parked": {"0", "1h", "0"}, "no-grace": {"3", "0", "0"}, "too-many": {"10001", "1h", "0"},
+	} {
+		o := ns.createDeployment(name, 0, night(annotations{"offhours/grace": c.grace}))
+		o.waitFor(0, asleep)
+		const deploy = `{"spec":{"template":{"spec":{"hostname":"new"}}}}`
+		eventually(ns.t, func() error {
+			o.patch(`{"metadata":{"labels":{"offhours/restore-replicas":%q}}}`, c.saved)
+			return o.wouldHave(deploy, ".spec.replicas", c.want)
+		})
+		must(ns.t, o.wouldHave(`{"spec":{"minReadySeconds":1}}`, ".spec.replicas", "0"))
+	}
+}
+
+// wouldHave makes a patch as a dry run, and checks one field of the result.
+func (o *object) wouldHave(patch, path, want string) error {
+	result := o.blank()
+	if err := o.Client.Patch(o.t.Context(), result, mergePatch("%s", patch), client.DryRunAll); err != nil {
+		return err
+	}
+	if got := jsonPath(o.t, result, path); got != want {
+		return fmt.Errorf("after %s, %s of %s would be %q, want %q", patch, path, o, got, want)
+	}
+	return nil
+}
+
+const mutatingPolicy = `
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  reinvocationPolicy: Never
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [UPDATE]}]
+  mutations: [{patchType: JSONPatch, jsonPatch: {expression: %[2]q}}]
+---
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s}
+`
+
+// mutate has every update of the Namespace's Deployments patched, and waits until a raise of o shows that.
+func (ns *namespace) mutate(o *object, expression, path, want string) {
+	ns.apply(fmt.Sprintf(mutatingPolicy, ns.name, expression))
+	eventually(ns.t, func() error { return o.wouldHave(`{"spec":{"replicas":9}}`, path, want) })
+}
+
+func TestAStopWaitsForARollout(t *testing.T) {
+	t.Parallel()
+	need(t, "kube-controller-manager")
+	ns := managedNamespace(t)
+	stop := nextMinute()
+	ns.annotate(asleepBetween(stop, in(2*time.Hour)))
+	web := ns.createDeployment("web", 2, nil)
+	web.patch(`{"spec":{"progressDeadlineSeconds":600,"template":{"spec":{"hostname":"new"}}}}`)
+	sleepUntil(stop)
+	web.waitForEvent("Waiting", "waiting for its rollout to complete or fail")
+	ns.administrator().sees("status", "sleeps by .*waiting for its rollout", "!overdue")
+	if _, err := ns.Kubectl(t.Context(), "rollout", "status", "deployment/web", "--namespace", ns.name, "--timeout=2s"); err == nil {
+		t.Error("a rollout without a ready Pod has passed")
+	}
+	web.staysAt(2, awake, time.Now())
+	web.patch(`{"spec":{"progressDeadlineSeconds":1}}`)
+	web.waitFor(0, asleep)
+}
+
+func TestDeploysTakeNothingDownWithoutNotice(t *testing.T) {
+	t.Parallel()
+	need(t, "kube-controller-manager")
+	ns := managedNamespace(t)
+	admin := ns.administrator()
+	const revision = `.metadata.annotations.deployment\.kubernetes\.io/revision`
+	const app = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[1]s, annotations: {%[2]s}}
+spec:
+  progressDeadlineSeconds: 2
+  selector: {matchLabels: {app: %[1]s}}
+  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: nginx, image: nginx}]}}`
+
+	// An undo by day brings back the asleep-until that the old ReplicaSet has a copy of.
+	undone := ns.createDeployment("undone", 2, annotations{"offhours/start": "00:00"})
+	undone.waitForField(revision, "1")
+	admin.sees("sleep undone --for 1d")
+	eventually(t, func() error {
+		if !strings.Contains(ns.kubectl("get", "replicasets", "--selector=app=undone", "--output=yaml"), "offhours/asleep-until") {
+			return errors.New("the ReplicaSet has no copy of the override")
+		}
+		return nil
+	})
+	undone.patch(`{"metadata":{"annotations":{"offhours/asleep-until":null}},"spec":{"template":{"spec":{"hostname":"new"}}}}`)
+	undone.waitFor(2, awake)
+	undone.waitForField(revision, "2")
+	ns.kubectl("rollout", "undo", "deployment/undone")
+	undone.waitFor(2, held)
+
+	// A replace drops a wake, and `resume` ends one.
+	schedule := night(nil)
+	atNight := fmt.Sprintf("offhours/start: %q, offhours/stop: %q", schedule["offhours/start"], schedule["offhours/stop"])
+	ns.run(fmt.Sprintf(app, "replaced", atNight), "kubectl", "create", "--namespace", ns.name, "--filename=-")
+	replaced := ns.object(deploymentKind, "replaced")
+	admin.sees("wake replaced")
+	replaced.waitFor(1, awake)
+	ns.run(fmt.Sprintf(app, "replaced", atNight), "kubectl", "replace", "--namespace", ns.name, "--filename=-")
+	replaced.waitFor(1, held)
+	replaced.waitForEvent("Held", "stripped of its awake-until")
+	admin.sees("wake replaced")
+	admin.sees("resume replaced")
+	replaced.waitFor(0, asleep)
+
+	// A forced replace deletes the app that keeps its database awake.
+	ns.apply(fmt.Sprintf(app, "app", "offhours/after: deploy/replaced"))
+	replaced.waitFor(1, awake)
+	ns.kubectl("delete", "deployment/app")
+	replaced.waitFor(1, held)
+	replaced.mustHaveEvents("Slept", 1)
+}
