@@ -121,3 +121,34 @@ func TestTheWriteThatRacesADeployIsNotLockedToAVersion(t *testing.T) {
 		t.Errorf("it is %q after the writes %q; want 4 held after one on the Deployment and then one on the ScaledObject", w.state(), w.patches)
 	}
 }
+
+func TestAClampedWakeGetsAsFarAsItCanEachMorning(t *testing.T) {
+	w := newWorld(t)
+	w.create(newDeployment(5, officeHours()))
+	w.passAt(noon)
+	w.webhook = clamps(0, 2)
+	for day := range 3 {
+		w.passAt(evening.AddDate(0, 0, day))
+		if w.passAt(morning.AddDate(0, 0, day)); w.state() != "2 asleep 5" {
+			t.Fatalf("on day %d it is %q", day, w.state())
+		}
+	}
+}
+
+func TestAPauseThatIsRefusedStartsNoEndlessFight(t *testing.T) {
+	w := newWorld(t)
+	w.create(newDeployment(4, officeHours()))
+	w.create(newScaledObject(nil))
+	w.passAt(noon)
+	lowerings := 0
+	for now := evening; now.Before(evening.Add(5 * time.Minute)); now = now.Add(5 * time.Second) {
+		w.faults = []fault{noFault, forbidden}
+		if w.passAt(now); *w.deployment().Spec.Replicas == 0 {
+			lowerings++
+			w.edit(func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(1)) }) // KEDA is not paused, and raises it.
+		}
+	}
+	if lowerings < 2 || lowerings > 10 {
+		t.Errorf("it was lowered %d times in five minutes", lowerings)
+	}
+}

@@ -45,7 +45,7 @@ func (p *pass) plan() []workload.Write {
 	}
 	writes := p.gathered.Writes(p.decision)
 	for i := range writes {
-		writes[i].TriesFirst = p.record.wasSpoilt
+		writes[i].DryRunsFirst = p.record.wasSpoilt
 		p.record.unconfirmed = new(p.decision)
 	}
 	return writes
@@ -119,6 +119,10 @@ func (p *pass) recordFailure(err error) {
 	}
 	p.record.gauges.failed(p.clock.Now())
 	p.tellFailure(err)
+	if p.reply != nil {
+		// The workload's own write may have been made, and only another have failed.
+		p.confirm(p.fleet.Gather(p.ref).Input)
+	}
 }
 
 // recordInForce is for a Decision that has been written, or that needed no write.

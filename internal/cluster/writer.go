@@ -59,8 +59,8 @@ func (w Writer) make(ctx context.Context, write workload.Write) error {
 	if write.Patch == nil {
 		return w.scale(ctx, write)
 	}
-	if write.TriesFirst {
-		if trial, err := w.patch(ctx, write, client.DryRunAll); err == nil && write.Check(trial) != nil {
+	if write.DryRunsFirst {
+		if trial, err := w.patch(ctx, write, client.DryRunAll); err == nil && write.IsInVain(trial) {
 			return w.repair(ctx, write, write.Check(trial), write.Object)
 		}
 	}

@@ -139,7 +139,9 @@ func (in Input) canLeaveZero() bool {
 // IsReady tells whether those that come after the workload may start. It is enough that it is awake and idle.
 func (in Input) IsReady() bool {
 	isIdle := in.Replicas == 0 && in.canLeaveZero()
-	return in.State.Phase != Asleep && (in.Ready || isIdle)
+	// A wake through the scale subresource leaves the labels of the sleep in place.
+	isUp := in.State.Phase != Asleep || in.Replicas > in.lastCount()
+	return isUp && (in.Ready || isIdle)
 }
 
 // hasAutoscaler tells whether one of this kind scales the workload.

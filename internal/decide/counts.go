@@ -36,10 +36,11 @@ func (in Input) saved() Count {
 	label := in.State.Restore
 	wasChanged := in.State.Last.Known && in.Replicas != in.State.Last.N
 	// Argo CD and restored backups apply the count that they have read, which may be the one of the night.
-	isSleepCount := label.Known && in.Replicas == min(in.floor(), label.N)
+	isSleepCount := in.Replicas == min(in.floor(), label.Or(0)) || CountOf(in.Replicas) == in.Memory.sleptAt
 	wasDeployed := wasChanged && in.Writer.OnObject && !isSleepCount
 	isRunning := in.Replicas > 0 && (in.State.Phase != Asleep || in.Replicas > in.lastCount())
-	if in.State.Phase == Awake || wasDeployed || (label.N == 0 && isRunning) {
+	isParkedOrLost := label == CountOf(0) || !label.Known
+	if in.State.Phase == Awake || wasDeployed || (isParkedOrLost && isRunning) {
 		return CountOf(in.Replicas)
 	}
 	return label

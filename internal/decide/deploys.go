@@ -15,7 +15,7 @@ const (
 
 // deploy is the latest change of a workload's pod template.
 type deploy struct {
-	// at is zero if there has been none, or if its pods have become ready.
+	// at is zero if there has been none, or if its rollout has ended.
 	at Stamp
 	// isAnswered means that a Decision has been carried out since.
 	isAnswered bool
@@ -25,11 +25,13 @@ func (d deploy) isPending() bool { return d.at != 0 && !d.isAnswered }
 
 // latestDeploy compares the Facts with what was remembered before them.
 func (f *Facts) latestDeploy(before Memory) deploy {
-	hasSucceeded := f.Ready && f.Rollout == NoRollout
 	switch {
 	case f.hasNewTemplate(before):
 		return deploy{at: f.stamp}
-	case before.deploy.isAnswered && hasSucceeded:
+	case before.isFirstSight():
+		// The rollout of a new workload, or of one that was deployed just before a restart, may still be under way.
+		return deploy{at: max(f.Created, f.TemplateSet), isAnswered: true}
+	case before.deploy.isAnswered && f.Rollout == NoRollout:
 		return deploy{}
 	default:
 		return before.deploy
@@ -48,7 +50,14 @@ func (f *Facts) hasNewTemplate(before Memory) bool {
 
 // deployWakes tells whether a deploy has to wake the workload. Without pods, a deploy succeeds whatever it brings.
 func (f *Facts) deployWakes() bool {
-	sleepsAtZero := f.State.Phase == Asleep && f.Replicas == 0
+	// A held workload is at 0 if the deploy has brought the count of the night with it.
+	sleepsAtZero := (f.State.Phase == Asleep || f.State.Phase == Held) && f.Replicas == 0
+	isDue := f.Memory.deploy.isPending() || f.isHeldAndWrittenBack()
 	hasPodsToStart := f.saved().N > 0 || (f.hasAutoscaler(KEDA) && f.canLeaveZero())
-	return f.Memory.deploy.isPending() && sleepsAtZero && hasPodsToStart && f.Policy.Grace > 0
+	return isDue && sleepsAtZero && hasPodsToStart && f.Policy.Grace > 0
+}
+
+// isRaisedByDeployPolicy knows the policy's work by its coming with a new template, and under no name.
+func (f *Facts) isRaisedByDeployPolicy(by Writer) bool {
+	return f.Memory.deploy.isPending() && !by.OnObject
 }

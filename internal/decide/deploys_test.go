@@ -76,6 +76,16 @@ func TestASleepWaitsForARollout(t *testing.T) {
 			moment{at: "Mon 21:01", do: rollout(PodsUnready), want: "3 held"},
 			moment{at: "Mon 21:05", want: "3 held Waiting", says: "sleeps by Mon 21:10"},
 			moment{at: "Mon 21:10", want: "0 asleep OrderTimeout Slept"}),
+		"at the end of a wake over a longer sleep": {
+			{at: "Mon 12:00", do: create(3, notes{"asleep-until": "Fri 12:00", "awake-until": "Mon 12:30"}), want: "3 awake"},
+			{at: "Mon 12:29", do: all(deployOnly, rollout(RollingOut)), want: "3 awake"},
+			{at: "Mon 12:30", want: "3 awake Waiting"},
+			{at: "Mon 12:31", do: rollout(RollingOut), want: "3 awake Waiting"},
+		},
+		"for a workload that has just been installed": {
+			{at: "Mon 19:59", do: all(create(3, officeHours), rollout(PodsUnready)), want: "3 awake"},
+			{at: "Mon 20:00", want: "3 awake Waiting"},
+		},
 		"not for pods that have long been broken": {
 			{at: "Mon 12:00", do: create(3, officeHours), want: "3 awake"},
 			{at: "Mon 13:00", do: all(deployOnly, rollout(PodsUnready)), want: "3 awake"},
@@ -105,8 +115,16 @@ func TestNoCountIsLost(t *testing.T) {
 		},
 		"the sleep count applied in a hold": asleepAt20(4, nil, "0",
 			moment{at: "Mon 21:00", do: deployOnly, want: "4 held Held"},
-			moment{at: "Mon 21:01", do: helm(0), want: "0 asleep Slept"},
+			moment{at: "Mon 21:01", do: helm(0), want: "4 held Held", says: "wrote the sleep count back"},
+			moment{at: "Mon 21:01:30", do: helm(0), want: "0 asleep Slept"},
 			moment{at: "Tue 08:00", want: "4 awake Woke"}),
+		"the sleep count comes with a deploy in a hold": asleepAt20(4, nil, "0",
+			moment{at: "Mon 21:00", do: deployOnly, want: "4 held Held"},
+			moment{at: "Mon 21:10", do: all(deployOnly, helm(0)), want: "4 held Held", says: "0 → 4 replicas: deployed"}),
+		"the sleep count comes with another floor": asleepAt20(4, nil, "0",
+			moment{at: "Mon 21:00", do: scale(4), want: "4 held Held"},
+			moment{at: "Mon 21:10", do: all(annotate(notes{"stop-replicas": "1"}), helm(0)), want: "1 asleep Slept"},
+			moment{at: "Tue 08:00", do: restart, want: "4 awake Woke"}),
 		"the sleep count applied just after the start, once": asleepAt20(4, nil, "0",
 			moment{at: "Tue 08:00", want: "4 awake Woke"},
 			moment{at: "Tue 08:01", do: helm(0), want: "4 awake Woke", says: `"helm" wrote the sleep count back`},
@@ -129,7 +147,7 @@ func TestNoCountIsLost(t *testing.T) {
 func TestNothingGoesDownWithoutNotice(t *testing.T) {
 	app := refOf("app")
 	needed := createNamed("app", 2, notes{"after": "deploy/web"})
-	replaced := all(annotate(notes{"awake-until": ""}), change(func(in *Input) { in.Replacements++ }))
+	replaced := all(annotate(notes{"awake-until": ""}), change(func(in *Input) { in.WakesDropped++ }))
 	waitingAtTheStop := func(then moment) []moment {
 		return []moment{
 			{at: "Mon 12:00", do: all(annotateNamespace(officeHours), create(1, nil), needed), want: "1 awake"},
@@ -144,6 +162,20 @@ func TestNothingGoesDownWithoutNotice(t *testing.T) {
 			{at: "Mon 13:30", do: all(deployOnly, annotate(notes{"asleep-until": "Sat 12:00"})), want: "3 held Held"},
 			{at: "Mon 14:30", want: "0 asleep Slept"},
 		},
+		"a deploy after the stop, unwatched": {
+			{at: "Mon 12:00", do: create(3, officeHours), want: "3 awake"},
+			{at: "Mon 20:30", do: deployOnly, want: down},
+			{at: "Mon 20:31", do: restart, want: "3 held Held"},
+		},
+		"an undo, unwatched": {
+			{at: "Mon 12:00", do: create(3, officeHours), want: "3 awake"},
+			{at: "Mon 13:00", do: all(annotate(notes{"asleep-until": "Fri 12:00"}), change(func(in *Input) { in.SleepCameByUndo = true })), want: down},
+			{at: "Mon 13:01", do: restart, want: "3 held Held"},
+		},
+		"it is needed for a moment in a contest": asleepAt20(3, notes{"grace": "0"}, "0",
+			moment{at: "Mon 20:01", do: helm(3), want: "0 asleep Slept"},
+			moment{at: "Mon 20:02", do: helm(3), want: "3 contested Contested"},
+			moment{at: "Mon 21:00", do: needed, want: "3 contested"}),
 		"a replace drops awake-until": asleepAt20(3, nil, "0",
 			moment{at: "Mon 21:00", do: annotate(notes{"awake-until": "Tue 02:00"}), want: "3 awake Woke"},
 			moment{at: "Mon 22:00", do: replaced, want: "3 held Held", says: "stripped of its awake-until"}),
@@ -187,6 +219,9 @@ func TestEditingAStopWakesNothing(t *testing.T) {
 			{at: "Thu 12:00", do: weekly, want: "0 asleep"},
 			{at: "Thu 13:00", do: deployOnly, want: "3 held Held"},
 			{at: "Thu 14:00", want: "0 asleep Slept"},
+			{at: "Thu 15:00", do: annotate(notes{"awake-until": "Thu 15:10"}), want: "3 awake Woke"},
+			{at: "Thu 15:10", want: "0 asleep Slept"},
+			{at: "Thu 16:00", do: all(deployOnly, scale(3)), want: "3 held Held"},
 		},
 		"asleep since an override that a stop has taken over from": {
 			{at: "Mon 12:00", do: create(3, notes{"stop": "20:00", "asleep-until": "Tue 09:00"}), want: "0 asleep Slept"},

@@ -34,7 +34,7 @@ func (f *Facts) latestDisturbance(before Memory) disturbance {
 		return disturbance{}
 	case f.hasNewSchedule, f.lostExemption(previous):
 		return disturbance{at: f.stamp, what: "new or changed", endsContest: true}
-	case f.Replacements != previous.replacements && previous.policy.IsKeptAwake(f.now):
+	case f.WakesDropped != previous.wakesDropped && previous.policy.IsKeptAwake(f.now):
 		return disturbance{at: f.stamp, what: "stripped of its awake-until by a deploy"}
 	case f.others.isUnlinked:
 		return disturbance{at: f.stamp, what: "left by the workload that needed it"}
@@ -48,15 +48,19 @@ func (f *Facts) latestDisturbance(before Memory) disturbance {
 // disturbanceBeforeFirstSight has only the History to go by.
 func (f *Facts) disturbanceBeforeFirstSight() disturbance {
 	override, isOverridden := f.Policy.LiveOverride(f.now)
+	changed := max(f.Touched, f.TemplateSet)
+	wasDeployedSinceOverride := f.TemplateSet > max(f.OverrideSet, f.Created) || f.SleepCameByUndo
 	switch {
 	case f.State.Phase != Awake:
 		return disturbance{}
 	case override.Source == policy.FromNamespace && f.Created >= f.NamespaceSleepSet:
 		return disturbance{at: f.stamp, what: "created"}
+	case isOverridden && wasDeployedSinceOverride:
+		return disturbance{at: f.stamp, what: "deployed"}
 	case isOverridden:
 		return disturbance{}
-	case f.Touched > f.Created:
-		return disturbance{at: min(f.Touched, f.stamp), what: "new or changed"}
+	case changed > f.Created:
+		return disturbance{at: min(changed, f.stamp), what: "deployed or changed"}
 	default:
 		return disturbance{at: min(f.Created, f.stamp), what: "created"}
 	}

@@ -29,7 +29,7 @@ func (in Input) isProtected() bool { return in.LosesData || in.Replicas > userte
 func raisedWithoutAStart(f *Facts, off Intent) (Intent, bool) {
 	by, isRaised := f.raisedInSleep()
 	wakesOnlyByHand := f.Policy.StopOnly && off.Cause == scheduled
-	if !isRaised || !wakesOnlyByHand {
+	if !isRaised || !wakesOnlyByHand || f.isRaisedByDeployPolicy(by) {
 		return Intent{}, false
 	}
 	return Intent{Phase: Awake, Cause: wokenByHand, Until: f.window.NextStop.At, why: saying("woken by " + by.name())}, true

@@ -32,6 +32,6 @@ func othersGoFirst(c course, d Decision, since time.Time) (Wait, bool) {
 // isStartedBy tells whether the Decision gives pods to a workload that is still as it was put to sleep.
 func (f *Facts) isStartedBy(d Decision) bool {
 	isDown := f.State.Phase == Asleep && f.Replicas <= f.lastCount()
-	isUnpaused := f.hasAutoscaler(KEDA) && f.canLeaveZero()
-	return isDown && d.Change == Wake && (d.Replicas > f.Replicas || isUnpaused)
+	getsUnpaused := f.hasAutoscaler(KEDA) && f.canLeaveZero()
+	return isDown && d.Change == Wake && (d.Replicas > f.Replicas || getsUnpaused)
 }

@@ -9,7 +9,8 @@ import (
 // complete, and a broken deploy would pass. Only someone who sets an asleep-until does not have to wait.
 func rolloutIsRunning(c course, d Decision, since time.Time) (Wait, bool) {
 	takesPods := d.Change == Sleep && d.Replicas < c.Replicas
-	isAskedFor := c.intent.Cause == overridden && c.hasNewAsleepUntil(c.intent)
+	followsAWake := StampOf(c.intent.From) > c.OverrideSet
+	isAskedFor := c.hasNewAsleepUntil(c.intent) && !followsAWake
 	longest := min(c.OrderTimeout, c.Policy.Grace)
 	if !takesPods || isAskedFor || longest == 0 || !c.isRollingOut() {
 		return Wait{}, false

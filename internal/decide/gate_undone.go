@@ -33,7 +33,7 @@ func (f *Facts) timesUndone(values Values) int32 {
 	last := f.Memory.last
 	lasted := last.differsSince.Time().Sub(last.at.Time())
 	switch {
-	case !values.Equal(last.Values):
+	case !values.sameOnWorkload(last.Values):
 		return 0
 	case !f.needsWrite(values):
 		return last.timesUndone

@@ -58,8 +58,8 @@ func (f *Facts) holdOwed(off Intent) (hold, bool) {
 	}
 }
 
-// offPeriodBegan leaves out a new asleep-until, because setting one wipes the disturbance instead. It is never zero, so
-// that it is later than no disturbance.
+// offPeriodBegan leaves out a new asleep-until, because setting one wipes the disturbance instead. It is at least 1,
+// because no disturbance at all has the time 0.
 func (f *Facts) offPeriodBegan() Stamp {
 	return max(StampOf(f.window.Latest.At), StampOf(f.overrideEnded(f.now, policy.AwakeUntil)), 1)
 }
@@ -69,8 +69,7 @@ func (f *Facts) holdOfSleepingWorkload() (hold, bool) {
 	switch {
 	case !isRaised:
 		return hold{since: f.stamp, why: "deployed"}, f.deployWakes()
-	case f.Memory.deploy.isPending() && !by.OnObject:
-		// The deploy policy raises the count within the deploy's own write, and leaves no name.
+	case f.isRaisedByDeployPolicy(by):
 		return hold{since: f.stamp, why: "deployed"}, true
 	default:
 		return hold{since: f.stamp, rounds: f.roundsAfterRaise(), why: "raised by " + by.name()}, true

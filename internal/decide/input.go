@@ -54,9 +54,9 @@ type Workload struct {
 	Rollout  Rollout
 	// NeedsAPod is for an update that passes all its steps at 0 replicas, as that of an Argo Rollout does.
 	NeedsAPod bool
-	// Replacements changes with each write that removes an awake-until together with other annotations, as
+	// WakesDropped counts the writes, to it and to its Namespace, that remove an awake-until together with other annotations, as
 	// `kubectl replace` does. That tells it from a person who removes only the override.
-	Replacements uint32
+	WakesDropped uint32
 	History
 }
 
@@ -70,6 +70,8 @@ type History struct {
 	TemplateSet Stamp
 	// OverrideSet is when an override was last written, on it or on its Namespace.
 	OverrideSet Stamp
+	// SleepCameByUndo means that `kubectl rollout undo` has written its asleep-until.
+	SleepCameByUndo bool
 	// NamespaceSleepSet is when its Namespace's asleep-until was written.
 	NamespaceSleepSet Stamp
 	StatusChanged     Stamp

@@ -7,8 +7,8 @@ import (
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
-// Memory is what a running controller keeps of a workload between Decisions. Losing it is safe, because all that must
-// last is in the State.
+// Memory is what a running controller keeps of a workload between Decisions. All that must outlast a restart is in
+// the State instead.
 type Memory struct {
 	previous  sighting
 	firstSeen Stamp
@@ -18,6 +18,8 @@ type Memory struct {
 	deploy          deploy
 	// recentWake is nil unless offhours has just woken the workload.
 	recentWake *recentWake
+	// sleptAt is the count that the workload was last put to sleep at.
+	sleptAt Count
 
 	last  lastWrite
 	waits []waiting
@@ -30,7 +32,7 @@ type sighting struct {
 	policy                 *policy.Policy
 	neededBy               []Ref
 	replicas               int32
-	template, replacements uint32
+	template, wakesDropped uint32
 	isProtected            bool
 }
 
@@ -56,6 +58,9 @@ func (m Memory) FiredAt() time.Time { return m.firedAt }
 
 // afterStep returns the Memory once a workload has these Values.
 func (m Memory) afterStep(values Values) Memory {
+	if values.State.Phase == Asleep && m.last.State.Phase != Asleep {
+		m.sleptAt = values.State.Last
+	}
 	m.last.Values, m.previous.replicas, m.deploy.isAnswered = values, values.Replicas, true
 	if values.State.Phase == Asleep {
 		m.disturbed = disturbance{}

@@ -13,9 +13,9 @@ type recentWake struct {
 // recentWakeAfter returns what the Memory is to keep of a step, for the sake of wakeAgain.
 func (f *Facts) recentWakeAfter(s step) *recentWake {
 	switch {
-	case s.State.Phase != Awake || s.isRepeat:
+	case s.State.Phase == Asleep || s.isRepeat:
 		return nil
-	case s.change == Wake:
+	case s.change == Wake || f.deployWakes():
 		asleep := Values{Replicas: f.sleepCount(), Autoscalers: f.Autoscalers}
 		return &recentWake{at: f.stamp, asleep: asleep, woke: s.Values}
 	case f.followsWake():
@@ -32,6 +32,12 @@ func (f *Facts) followsWake() bool {
 		seen = f.stamp
 	}
 	return wake != nil && seen-wake.at <= rewakeWindow
+}
+
+// isHeldAndWrittenBack is the case of wakeAgain for a workload that a deploy has just woken.
+func (f *Facts) isHeldAndWrittenBack() bool {
+	isBackAtZero := f.State.Phase == Held && f.Replicas == 0 && f.lastCount() > 0
+	return isBackAtZero && f.Writer.OnObject && f.followsWake()
 }
 
 // wakeAgain answers a tool that has written the values of the night back, just after a wake. It does so once, so that
@@ -54,6 +60,12 @@ func (f *Facts) wakeAgain() (step, bool) {
 		}
 		return a
 	})
-	reason := by.name() + " wrote the sleep count back just after the wake"
-	return step{Values: values, change: Wake, isRepeat: true, event: ReasonWoke, reason: reason}, !values.Equal(f.Values())
+	if values.Equal(f.Values()) {
+		return step{}, false
+	}
+	return step{Values: values, change: Wake, isRepeat: true, event: ReasonWoke, reason: wroteBack(by)}, true
+}
+
+func wroteBack(by Writer) string {
+	return by.name() + " wrote the sleep count back just after the wake"
 }

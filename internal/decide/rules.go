@@ -57,11 +57,11 @@ const (
 // intent is what the rules and their exceptions make of the Facts.
 func (f *Facts) intent() Intent {
 	ruled := f.ruledAt(f.now)
-	if ruled.Cause == needed && f.State.Phase == Held {
-		// A hold runs its course even so. Otherwise a workload that was needed for a moment would lose the rest of it.
+	if isKeptUp := f.State.Phase == Held || f.State.Phase == Contested; isKeptUp && ruled.Cause == needed {
+		// A hold or a contest runs its course even so. Otherwise a moment's need would take the rest of it away.
 		alone := *f
 		alone.others.isNeeded = false
-		if intent := alone.intent(); intent.Phase == Held {
+		if intent := alone.intent(); intent.Phase == f.State.Phase {
 			return intent
 		}
 	}

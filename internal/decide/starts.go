@@ -50,9 +50,9 @@ func (f *Facts) isNew(firing schedule.Firing) bool { return StampOf(firing.At) >
 // seenUpTo is the instant up to which firings have been acted on, or came before offhours saw this schedule.
 func (f *Facts) seenUpTo() Stamp {
 	hasLabel, sleptAtAStop := f.State.Seen != 0, f.State.Override == 0
-	labelsSayIt := hasLabel || sleptAtAStop
+	goesByLabel := hasLabel || sleptAtAStop
 	switch {
-	case f.State.Phase == Asleep && labelsSayIt:
+	case f.State.Phase == Asleep && goesByLabel:
 		return f.State.Seen
 	case hasLabel:
 		return max(f.State.Seen, f.Memory.scheduleChanged)

@@ -62,8 +62,13 @@ func (f *Facts) putToSleep(intent Intent) step {
 
 func (f *Facts) asleepValues() Values {
 	count := f.sleepCount()
+	replicas := min(f.Replicas, count)
+	if hasStaleCount := f.Writer.OnObject && f.saved().N > f.Replicas; hasStaleCount {
+		// A tool has applied an earlier sleep count. Left below the present one, it would pass for a new count.
+		replicas = count
+	}
 	return Values{
-		Replicas: min(f.Replicas, count), Autoscalers: f.autoscalersAsleep(count),
+		Replicas: replicas, Autoscalers: f.autoscalersAsleep(count),
 		State: State{Phase: Asleep, Restore: f.saved(), Last: CountOf(count), Template: f.Template},
 	}
 }
@@ -79,6 +84,10 @@ func (f *Facts) keepAsleep(intent Intent) step {
 	if intent.Cause == scheduled {
 		// From here on it sleeps because of a stop, whatever first put it to sleep.
 		s.State.Override = 0
+	}
+	if intent.Cause == scheduled && f.Policy.StopOnly {
+		// After an edit of the stop, its latest firing still has to count as new. A wake then ends in sleep, as before.
+		s.State.Seen = min(s.State.Seen, max(StampOf(f.window.Latest.At)-1, 0))
 	}
 
 	floorChanged := count != f.lastCount() && count != f.Replicas
@@ -181,6 +190,8 @@ func (f *Facts) labelHeld(intent Intent) step {
 	s := step{Values: f.runningValues(intent)}
 	if goesOn := f.State.Phase == Held && f.State.Since == s.State.Since; !goesOn {
 		s.change, s.event, s.advice = Hold, ReasonHeld, "to sleep now: "+f.command("sleep")+", or set offhours/asleep-until"
+	} else if f.isHeldAndWrittenBack() {
+		s.change, s.event, s.reason, s.isRepeat = Hold, ReasonHeld, wroteBack(f.Writer), true
 	}
 	return s
 }

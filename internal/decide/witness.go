@@ -35,6 +35,10 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 	} else if f.hasNewSchedule {
 		memory.scheduleChanged = f.stamp
 	}
+	if in.Policy.StopOnly && f.State.Phase == Asleep && f.State.Override == 0 {
+		// A stop has put it to sleep, so that stop counts however new the schedule is.
+		memory.scheduleChanged = 0
+	}
 	if timerHasPassed := !memory.timer.IsZero() && !now.Before(memory.timer); timerHasPassed {
 		memory.firedAt = Earliest(memory.firedAt, memory.timer)
 	}
@@ -49,7 +53,7 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 func (in Input) sighting(neededBy []Ref) sighting {
 	return sighting{
 		policy: in.Policy, neededBy: neededBy, replicas: in.Replicas,
-		template: in.Template, replacements: in.Replacements, isProtected: in.isProtected(),
+		template: in.Template, wakesDropped: in.WakesDropped, isProtected: in.isProtected(),
 	}
 }
 

@@ -19,25 +19,29 @@ type Edit struct {
 	// Each has the Key and the Until of the override, and whoever set it if that is known.
 	Set         *policy.Note
 	Ended, Kept []policy.Note
+	// Overruled is the wake on the Namespace that a workload's sleep takes it out of, or nil.
+	Overruled *policy.Note
 
 	// annotations has nil for one that is to be removed.
 	annotations map[string]*string
 }
 
-// order is a Request with all that it takes to edit one object.
-type order struct {
+// task is a Request with all that it takes to edit one object.
+type task struct {
 	Request
 	ref decide.Ref
 	// end is zero for a Resume.
 	end time.Time
 	by  string
+	// namespace is the one that the object is in, or nil.
+	namespace *workload.Object
 	// zone is for an override that is written without an offset.
 	zone *time.Location
 	now  time.Time
 }
 
-// edit works out what the order makes of an object as it is now.
-func (r order) edit(o *workload.Object) Edit {
+// edit works out what the task makes of an object as it is now.
+func (r task) edit(o *workload.Object) Edit {
 	e := Edit{Object: o, annotations: map[string]*string{}}
 	wanted := policy.Note{Key: r.Action.key(), Until: r.end, By: r.by, Reason: r.Reason}
 	isCovered := r.Action == Resume
@@ -52,6 +56,11 @@ func (r order) edit(o *workload.Object) Edit {
 			if r.endsEarly(existing) {
 				e.Ended = append(e.Ended, existing)
 			}
+		}
+	}
+	if r.Action == Sleep && r.namespace != nil {
+		if wake, _ := overrideOn(r.namespace, policy.AwakeUntil, r.zone); wake.Until.After(r.now) {
+			e.Overruled = &wake
 		}
 	}
 	if !isCovered {
@@ -70,11 +79,11 @@ func (a Action) key() policy.Key {
 }
 
 // spares is what keeps a wake from taking anything from anyone.
-func (r order) spares(existing policy.Note) bool {
+func (r task) spares(existing policy.Note) bool {
 	return r.Action == Wake && !r.Replace && existing.Until.After(r.end)
 }
 
-func (r order) endsEarly(existing policy.Note) bool {
+func (r task) endsEarly(existing policy.Note) bool {
 	isExtended := r.Action != Resume && existing.Key == r.Action.key() && !r.end.Before(existing.Until)
 	return existing.Until.After(r.now) && !isExtended
 }
@@ -117,6 +126,9 @@ func (e Edit) Outcome(now time.Time) string {
 	}
 	for _, ended := range e.Ended {
 		parts = append(parts, fmt.Sprintf("ends %s, which was to last until %s", whose(ended), overview.When(ended.Until, now)))
+	}
+	if e.Overruled != nil {
+		parts = append(parts, "for it, ends "+whose(*e.Overruled)+" on its Namespace")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -45,7 +45,7 @@ func TestAWakeTakesNothingFromAnyone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := workload.Read(kinds.Deployments, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: c.existing}})
-			edit := order{Request: c.request, end: noon.Add(time.Hour), by: "ci", zone: time.UTC, now: noon}.edit(o)
+			edit := task{Request: c.request, end: noon.Add(time.Hour), by: "ci", zone: time.UTC, now: noon}.edit(o)
 			var writes []string
 			for name, value := range edit.annotations {
 				if value == nil {

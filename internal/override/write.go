@@ -77,7 +77,7 @@ func (r *Result) writeOnNamespace(ctx context.Context, s *overview.Snapshot) err
 	request.Until = end
 	// The Namespace comes first, so that no workload is without an override in between.
 	if !namespace.Unreadable {
-		err = r.write(ctx, s, r.orderFor(s, request, namespace.Ref, end))
+		err = r.write(ctx, s, r.taskFor(s, request, namespace.Ref, end))
 	}
 	isDenied := namespace.Unreadable || apierrors.IsForbidden(err)
 	switch {
@@ -119,37 +119,40 @@ func (r *Result) writeInsteadOfNamespace(ctx context.Context, s *overview.Snapsh
 
 // writeOnEach writes nothing unless it can tell when every override is to end.
 func (r *Result) writeOnEach(ctx context.Context, s *overview.Snapshot, request Request, refs []decide.Ref) error {
-	orders := make([]order, len(refs))
+	tasks := make([]task, len(refs))
 	for i, ref := range refs {
 		end, err := request.end(s, s.Fleet.Get(ref), ref)
 		if err != nil {
 			return err
 		}
-		orders[i] = r.orderFor(s, request, ref, end)
+		tasks[i] = r.taskFor(s, request, ref, end)
 	}
-	return r.write(ctx, s, orders...)
+	return r.write(ctx, s, tasks...)
 }
 
-func (r *Result) orderFor(s *overview.Snapshot, request Request, ref decide.Ref, end time.Time) order {
-	return order{Request: request, ref: ref, end: end, by: r.by, zone: s.Fleet.ZoneOf(s.Fleet.Get(ref)), now: s.Now}
+func (r *Result) taskFor(s *overview.Snapshot, request Request, ref decide.Ref, end time.Time) task {
+	return task{
+		Request: request, ref: ref, end: end, by: r.by, now: s.Now,
+		namespace: s.Fleet.Get(workload.NamespaceRef(ref.Namespace)), zone: s.Fleet.ZoneOf(s.Fleet.Get(ref)),
+	}
 }
 
 // write goes on past a failure.
-func (r *Result) write(ctx context.Context, s *overview.Snapshot, orders ...order) error {
+func (r *Result) write(ctx context.Context, s *overview.Snapshot, tasks ...task) error {
 	writer := cluster.Writer{Client: r.scope.API, Fleet: s.Fleet, Tries: cluster.PatientTries, Manager: fieldManager}
-	edits, errs := make([]Edit, len(orders)), make([]error, len(orders))
+	edits, errs := make([]Edit, len(tasks)), make([]error, len(tasks))
 	var pool errgroup.Group
 	pool.SetLimit(workers)
-	for i, order := range orders {
+	for i, task := range tasks {
 		pool.Go(func() error {
-			edits[i], errs[i] = order.write(ctx, writer)
+			edits[i], errs[i] = task.write(ctx, writer)
 			return nil
 		})
 	}
 	_ = pool.Wait() // The errors are in errs.
 	for i, edit := range edits {
 		if errs[i] != nil {
-			errs[i] = fmt.Errorf("cannot annotate %s: %w", orders[i].ref, errors.Unwrap(errs[i]))
+			errs[i] = fmt.Errorf("cannot annotate %s: %w", tasks[i].ref, errors.Unwrap(errs[i]))
 		} else if !edit.IsEmpty() {
 			r.Edits = append(r.Edits, edit)
 		}
@@ -161,7 +164,7 @@ func (r *Result) write(ctx context.Context, s *overview.Snapshot, orders ...orde
 //
 // The notes of removed overrides go in a write of their own. An awake-until that vanishes together with other annotations
 // is taken for the work of `kubectl replace`, and would lead to a hold.
-func (r order) write(ctx context.Context, writer cluster.Writer) (edit Edit, _ error) {
+func (r task) write(ctx context.Context, writer cluster.Writer) (edit Edit, _ error) {
 	err := writer.Commit(ctx, func() []workload.Write {
 		edit = r.edit(writer.Fleet.Get(r.ref))
 		return edit.Object.Annotate(edit.annotations)

@@ -69,7 +69,7 @@ func (f *Fleet) inherit(g *Gathered) {
 		g.After = f.namedBy(o)
 	}
 
-	g.Notes, g.Replacements = slices.Concat(o.Notes, namespace.Notes), o.Replacements+namespace.Replacements
+	g.Notes, g.WakesDropped = slices.Concat(o.Notes, namespace.Notes), o.WakesDropped+namespace.WakesDropped
 	g.NamespaceSleepSet, g.OverrideSet = namespace.NamespaceSleepSet, max(g.OverrideSet, namespace.OverrideSet)
 	for _, key := range policy.TimeKeys {
 		switch g.Policy.SourceOf(key) {

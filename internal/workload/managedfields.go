@@ -76,6 +76,10 @@ func (o *Object) readEntryTime(entry metav1.ManagedFieldsEntry, at decide.Stamp)
 		} else {
 			o.Touched = max(o.Touched, at)
 		}
+		// Of kubectl's commands that write a template, only `rollout undo` has no manager name of its own.
+		if isUndo := entry.Manager == "kubectl" && fields.mentions("template"); isUndo && key == policy.AsleepUntil {
+			o.SleepCameByUndo = entry.Operation == metav1.ManagedFieldsOperationUpdate
+		}
 		if isNamespace && key == policy.AsleepUntil {
 			o.NamespaceSleepSet = max(o.NamespaceSleepSet, at)
 		}

@@ -104,17 +104,17 @@ func (o *Object) following(last *Object) *Object {
 	if !o.isSameAs(last) {
 		return o
 	}
-	replacements := last.Replacements
+	wakesDropped := last.WakesDropped
 	_, hadWake := last.Annotations[policy.AwakeUntil]
 	_, hasWake := o.Annotations[policy.AwakeUntil]
 	if lostWake := hadWake && !hasWake; lostWake && o.otherAnnotations < last.otherAnnotations {
-		replacements++
+		wakesDropped++
 	}
-	if replacements == o.Replacements {
+	if wakesDropped == o.WakesDropped {
 		return o
 	}
 	next := *o
-	next.Replacements = replacements
+	next.WakesDropped = wakesDropped
 	return &next
 }
 

@@ -194,8 +194,8 @@ func TestAReplaceIsToldFromTheRemovalOfAnOverride(t *testing.T) {
 		for i, annotations := range c.versions {
 			fleet.Put(read(t, kinds.Deployments, fmt.Sprintf("metadata: {name: web, resourceVersion: '%d', annotations: {%s}}", i+1, annotations)))
 		}
-		if got := fleet.Gather(decide.Ref{Kind: "deployment", Name: "web"}).Replacements; got != c.want {
-			t.Errorf("%s: %d replacements, want %d", name, got, c.want)
+		if got := fleet.Gather(decide.Ref{Kind: "deployment", Name: "web"}).WakesDropped; got != c.want {
+			t.Errorf("%s: %d wakes dropped, want %d", name, got, c.want)
 		}
 	}
 }

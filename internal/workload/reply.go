@@ -29,6 +29,14 @@ func (w Write) Check(reply *Object) error {
 	}
 }
 
+// IsInVain tells whether the reply to a dry run shows that the Write would lose its undo, or would move nothing. A wake
+// that gets only a part of the way is still worth making.
+func (w Write) IsInVain(trial *Object) bool {
+	err := w.Check(trial)
+	movesNothing := trial.fields().value == w.Object.fields().value
+	return errors.Is(err, ErrUndoLost) || (err != nil && movesNothing)
+}
+
 func (f fields) hasUndo() bool { return f.state.Restore.Known || f.undo.Purpose != "" }
 
 func (f fields) undoesLike(other fields) bool {
@@ -70,8 +78,8 @@ func (w Write) PutBack(current *Object) []Write {
 // Relabel returns the Write that makes the labels true again, after a write whose value fell short. A wake that fell
 // short gets its saved count back.
 func (w Write) Relabel(reply *Object) []Write {
-	had, labels := w.before, w.before
-	if hasMoved := reply.fields().value != had.value; hasMoved && w.want.hasUndo() {
+	labels := w.before
+	if hasMoved := reply.fields().value != w.before.value; hasMoved && w.want.hasUndo() {
 		labels = *w.want
 	}
 	labels.value = reply.fields().value

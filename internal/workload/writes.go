@@ -19,8 +19,8 @@ type Write struct {
 	IsOptional bool
 	// IsUnlocked means that the reply can show the changes of others too.
 	IsUnlocked bool
-	// TriesFirst has the write made as a dry run, and for real only if that sticks.
-	TriesFirst bool
+	// DryRunsFirst has the write made as a dry run, and for real only if that is not in vain.
+	DryRunsFirst bool
 
 	// want is nil for a write whose reply needs no check. before is what to go back to if the write does not stick.
 	want   *fields
@@ -89,7 +89,7 @@ func (g Group) workloadWrites(d decide.Decision) []Write {
 	if o.State.Phase == decide.Awake {
 		write.before.state = d.Before.State
 	}
-	// Once the count has left that of the sleep, it is not raised a second time: what people set then stands.
+	// The scale subresource raises only a count that is still that of the sleep. Any other count that people set stands.
 	isStillDown := o.State.Phase == decide.Asleep && o.Replicas <= o.State.Last.Or(o.Replicas)
 	if isStillDown && o.Kind.Switch == nil {
 		write.ViaScale = o.scalePatch(d.Replicas)

@@ -34,7 +34,8 @@ func TestSeveralPeoplesWakes(t *testing.T) {
 	admin.sees("status unused", "Reason: +asleep-until")
 
 	admin.sees("wake api --for 1h --replace", `ends the wake by "tester"`)
-	admin.sees("sleep api", `asleep until .*; ends the wake by "`)
+	admin.sees("wake --all --for 1h")
+	admin.sees("sleep api", `asleep until .*; ends the wake by ".*; for it, ends the wake by .* on its Namespace`)
 	admin.sees("resume api")
 	if left := jsonPath(t, api.get(), ".metadata.annotations"); strings.Contains(left, "offhours") {
 		t.Errorf("resume has left %s", left)
