@@ -166,7 +166,9 @@ func (f *Facts) wasFreeToAct(a Autoscaler) bool {
 	if a.Kind == HPA {
 		return f.lastCount() > 0 || a.Value.N == 0
 	}
-	return a.Value != CountOf(f.lastCount())
+	// KEDA's own HPA works on until KEDA has seen to the pause, and raises any count but 0.
+	itsHPAMayRemain := f.lastCount() > 0 && f.wasJustLowered()
+	return a.Value != CountOf(f.lastCount()) || itsHPAMayRemain
 }
 
 // wasJustLowered tells whether an autoscaler's write can have been on its way when offhours lowered the workload.

@@ -83,6 +83,12 @@ func TestAutoscalers(t *testing.T) {
 			{at: "Mon 22:00", want: "0 asleep [0] Slept"},
 			{at: "Tue 08:00", want: "2 awake [-1] Woke"},
 		},
+		"KEDA's HPA outlives the pause for a moment": {
+			{at: "Mon 12:00", do: all(create(4, officeHoursWith(notes{"stop-replicas": "1"})), withAutoscaler(KEDA, Count{})), want: "4 awake [-1]"},
+			{at: "Mon 20:00", want: "1 asleep [1] Slept"},
+			{at: "Mon 20:00:02", do: scale(3), want: "1 asleep [1] Slept", says: "its autoscaler raised it"},
+			{at: "Mon 20:02", do: scale(3), want: "3 held [-1] Held"},
+		},
 		"an earlier pause comes back": {
 			{at: "Mon 12:00", do: all(create(2, officeHours), withAutoscaler(KEDA, CountOf(2))), want: "2 awake [2]"},
 			{at: "Mon 20:00", want: "0 asleep [0] Slept"},
@@ -103,7 +109,7 @@ func TestIdleIsNotParked(t *testing.T) {
 	}
 	tell(t, map[string][]moment{
 		"KEDA is paused at the floor": idleWith(withKEDA, notes{"stop-replicas": "2"}, "[-1]",
-			moment{at: "Mon 20:00", want: "0 asleep [2] Slept"},
+			moment{at: "Mon 20:00", want: "0 asleep [2] Slept", says: "KEDA is paused at 2"},
 			moment{at: "Mon 20:00:05", do: scale(2), want: "2 asleep [2]"},
 			moment{at: "Tue 08:00", want: "2 awake [-1] Woke"}),
 		"but not above its maximum": idleWith(withKEDA, notes{"stop-replicas": "20"}, "[-1]", moment{at: "Mon 20:00", want: "0 asleep [8] Slept"}),
@@ -111,6 +117,11 @@ func TestIdleIsNotParked(t *testing.T) {
 			moment{at: "Mon 20:00", want: "0 asleep [0] Slept"},
 			moment{at: "Mon 21:00", do: deployOnly, want: "0 held [-1] Held"},
 			moment{at: "Mon 22:00", want: "0 asleep [0] Slept"}),
+		"a scale at night is temporary": idleWith(withKEDA, nil, "[-1]",
+			moment{at: "Mon 20:00", want: "0 asleep [0] Slept"},
+			moment{at: "Mon 21:00", do: scale(4), want: "4 held [-1] Held"},
+			moment{at: "Mon 22:00", want: "0 asleep [0] Slept"},
+			moment{at: "Tue 08:00", want: "0 awake [-1] Woke"}),
 		"what its owner paused at 0 is parked": idleWith(withAutoscaler(KEDA, CountOf(0)), notes{"stop-replicas": "2"}, "[0]",
 			moment{at: "Mon 20:00", want: "0 asleep [0] Slept", says: "parked"}),
 		"an HPA with a minimum of 0": idleWith(withHPAOf0, nil, "[0]",

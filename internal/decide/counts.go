@@ -39,8 +39,9 @@ func (in Input) saved() Count {
 	isSleepCount := in.Replicas == min(in.floor(), label.Or(0)) || CountOf(in.Replicas) == in.Memory.sleptAt
 	wasDeployed := wasChanged && in.Writer.OnObject && !isSleepCount
 	isRunning := in.Replicas > 0 && (in.State.Phase != Asleep || in.Replicas > in.lastCount())
-	isParkedOrLost := label == CountOf(0) || !label.Known
-	if in.State.Phase == Awake || wasDeployed || (isParkedOrLost && isRunning) {
+	isParked := label == CountOf(0) && !in.canLeaveZero()
+	hasNoCountToKeep := isParked || !label.Known
+	if in.State.Phase == Awake || wasDeployed || (hasNoCountToKeep && isRunning) {
 		return CountOf(in.Replicas)
 	}
 	return label

@@ -54,8 +54,11 @@ func (f *Facts) putToSleep(intent Intent) step {
 		values.State.Since, values.State.Rounds = f.stamp, intent.rounds
 	}
 	s := step{Values: values, change: Sleep, event: ReasonSlept}
-	if f.keepsAPod() {
+	switch count := values.State.Last.N; {
+	case f.keepsAPod():
 		s.advice = "it keeps one pod, because at 0 its update would pass every step"
+	case count > values.Replicas && f.hasAutoscaler(KEDA):
+		s.advice = fmt.Sprintf("KEDA is paused at %d (by offhours/stop-replicas), and raises it to that", count)
 	}
 	return s
 }

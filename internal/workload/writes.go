@@ -62,14 +62,20 @@ func (o *Object) writes(want fields) []Write {
 // The workload's write comes last, because until it is made the next Decision is the same. An HPA has to be changed
 // first in any case, or it would undo our count. A pause comes after the workload, because KEDA then scales at once, and
 // the count would be gone before it is saved. In an urgent Decision, nothing comes before the workload.
+//
+// Nor does anything come before the answer to someone's raise. Once the autoscaler is given back, the raise would pass
+// for its doing.
 func (g Group) Writes(d decide.Decision) []Write {
+	answersARaise := g.Object.isRaisedInSleep() && d.State.Phase != decide.Asleep
 	var before, after []Write
 	for i, o := range g.AutoscalerObjects {
 		want := d.Autoscalers[i]
 		for _, write := range o.writes(fields{value: want.Value, undo: want.Undo}) {
 			// A refusal may last, and an autoscaler must not keep the workload down.
 			write.IsOptional = d.Change == decide.Wake
-			if pauses := want.Kind == decide.KEDA && want.Undo.Purpose == decide.ForSleep; pauses || d.IsUrgent {
+			pauses := want.Kind == decide.KEDA && want.Undo.Purpose == decide.ForSleep
+			givesBack := want.Undo == decide.Undo{}
+			if followsWorkload := pauses || d.IsUrgent || (answersARaise && givesBack); followsWorkload {
 				after = append(after, write)
 			} else {
 				before = append(before, write)
@@ -77,6 +83,10 @@ func (g Group) Writes(d decide.Decision) []Write {
 		}
 	}
 	return slices.Concat(before, g.workloadWrites(d), after)
+}
+
+func (o *Object) isRaisedInSleep() bool {
+	return o.State.Phase == decide.Asleep && o.Replicas > o.State.Last.Or(o.Replicas)
 }
 
 func (g Group) workloadWrites(d decide.Decision) []Write {
@@ -90,7 +100,7 @@ func (g Group) workloadWrites(d decide.Decision) []Write {
 		write.before.state = d.Before.State
 	}
 	// The scale subresource raises only a count that is still that of the sleep. Any other count that people set stands.
-	isStillDown := o.State.Phase == decide.Asleep && o.Replicas <= o.State.Last.Or(o.Replicas)
+	isStillDown := o.State.Phase == decide.Asleep && !o.isRaisedInSleep()
 	if isStillDown && o.Kind.Switch == nil {
 		write.ViaScale = o.scalePatch(d.Replicas)
 	}
