@@ -76,6 +76,11 @@ func TestASleepWaitsForARollout(t *testing.T) {
 			moment{at: "Mon 21:01", do: rollout(PodsUnready), want: "3 held"},
 			moment{at: "Mon 21:05", want: "3 held Waiting", says: "sleeps by Mon 21:10"},
 			moment{at: "Mon 21:10", want: "0 asleep OrderTimeout Slept"}),
+		"and it tells of the timeout after a long hold too": asleepAt20(3, nil, "0",
+			moment{at: "Mon 21:00", do: deployOnly, want: "3 held Held"},
+			moment{at: "Mon 21:01", do: rollout(PodsUnready), want: "3 held"},
+			moment{at: "Mon 22:00", want: "3 held Waiting"},
+			moment{at: "Mon 22:10", want: "0 asleep OrderTimeout Slept"}),
 		"at the end of a wake over a longer sleep": {
 			{at: "Mon 12:00", do: create(3, notes{"asleep-until": "Fri 12:00", "awake-until": "Mon 12:30"}), want: "3 awake"},
 			{at: "Mon 12:29", do: all(deployOnly, rollout(RollingOut)), want: "3 awake"},

@@ -12,7 +12,7 @@ func rolloutIsRunning(c course, d Decision, since time.Time) (Wait, bool) {
 	followsAWake := StampOf(c.intent.From) > c.OverrideSet
 	isAskedFor := c.hasNewAsleepUntil(c.intent) && !followsAWake
 	longest := min(c.OrderTimeout, c.Policy.Grace)
-	if !takesPods || isAskedFor || longest == 0 || !c.isRollingOut() {
+	if !takesPods || isAskedFor || longest == 0 || !c.isRollingOut(since) {
 		return Wait{}, false
 	}
 	note := fmt.Sprintf("Waited %s for its rollout to complete, and goes ahead to sleep", longest)
@@ -22,9 +22,9 @@ func rolloutIsRunning(c course, d Decision, since time.Time) (Wait, bool) {
 	}, true
 }
 
-// isRollingOut takes unready pods for a rollout only soon after a deploy. Otherwise a workload that has long been broken
-// would hold up every stop.
-func (f *Facts) isRollingOut() bool {
-	wasJustDeployed := f.Memory.deploy.at != 0 && f.now.Sub(f.Memory.deploy.at.Time()) < f.OrderTimeout+f.Policy.Grace
+// isRollingOut takes unready pods for a rollout only if the wait began soon after a deploy. Otherwise a workload that has
+// long been broken would hold up every stop.
+func (f *Facts) isRollingOut(waitBegan time.Time) bool {
+	wasJustDeployed := f.Memory.deploy.at != 0 && waitBegan.Sub(f.Memory.deploy.at.Time()) < f.OrderTimeout+f.Policy.Grace
 	return f.Rollout == RollingOut || (f.Rollout == PodsUnready && wasJustDeployed)
 }

@@ -41,7 +41,7 @@ func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 	controller := FindController(ctx, scope)
 	s := &Snapshot{Fleet: workload.NewFleet(controller.Config), Controller: controller}
 	if controller.Unknown != "" {
-		s.note("the controller's defaults are unknown, as %s; if it is installed elsewhere, pass --controller-namespace", controller.Unknown)
+		s.note("the controller's defaults are unknown, and so are its extra kinds, as %s; if it is installed elsewhere, pass --controller-namespace", controller.Unknown)
 	}
 	found, problems := scope.API.FindKinds(ctx, controller.ExtraKinds)
 	for _, problem := range problems {
