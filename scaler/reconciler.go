@@ -76,8 +76,8 @@ func (r *reconciler) logFor(ref *decide.Ref) logr.Logger {
 func (r *reconciler) Reconcile(ctx context.Context, ref decide.Ref) (reconcile.Result, error) {
 	r.passes.Add(1)
 	defer r.passes.Add(-1)
-	if ctx.Err() != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // The process is stopping, and its next start gives every workload a pass.
+	if isStopping(ctx) {
+		return reconcile.Result{}, nil
 	}
 	ctx, cancel := outliving(ctx, replyPatience)
 	defer cancel()
@@ -86,12 +86,15 @@ func (r *reconciler) Reconcile(ctx context.Context, ref decide.Ref) (reconcile.R
 	writer := r.writer
 	writer.Replied = p.replied
 	err := writer.Commit(ctx, p.plan)
-	if ctx.Err() != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // As above.
+	if isStopping(ctx) {
+		return reconcile.Result{}, nil
 	}
 	p.finish(err)
 	return reconcile.Result{}, client.IgnoreNotFound(err)
 }
+
+// isStopping means that a pass may be dropped without an error, because the next start gives every workload one.
+func isStopping(ctx context.Context) bool { return ctx.Err() != nil }
 
 // outliving returns a context that ends a while after its parent.
 func outliving(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
