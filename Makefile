@@ -17,12 +17,12 @@ MODULE := github.com/kube-offhours/offhours
 SET_VERSION = -X $(MODULE)/internal/cli.version=$(VERSION)
 export CGO_ENABLED := 0
 
-.PHONY: help demo test test-flux lint build install fuzz soak bench manifests image image-test deploy dist
+.PHONY: help demo test test-flux lint build install fuzz soak bench bench-waker manifests image image-test deploy dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
 
-demo: ## Watch workloads scale on a throwaway control plane; KEEP=1 leaves it up
+demo: ## Watch workloads scale, and a request wake one, on a throwaway control plane; KEEP=1 leaves it up
 	@go run ./test/demo $(if $(filter 1,$(KEEP)),-keep)
 
 # The end-to-end tests mostly wait, so far more of them than cores run at once.
@@ -64,6 +64,9 @@ soak: ## Kill the controller 100 times while 1,000 workloads sleep and wake
 bench: ## Measure lateness, requests and memory with N Deployments
 	go run ./test/bench -n $(N)
 
+bench-waker: ## Measure wake on request against its limits, with N sleeping Services
+	go run ./test/bench -waker -n $(N)
+
 # $(call render,FLAGS) prints the chart as a manifest for kubectl.
 render = { echo '\# Generated from the offhours Helm chart by `make manifests`.'; \
 	$(HELM) template offhours manifests/chart --namespace offhours --no-hooks $(1) | sed -e '/^\# Source: /d' -e '/^$$/d'; }
@@ -75,6 +78,7 @@ manifests: ## Generate the chart's catalogue from the code, and the manifests fr
 	$(call render,--set renderNamespace=true) >'$(OUT)/install.yaml'
 	$(call render,--set admissionPolicy.enabled=true --show-only templates/admission-policy.yaml) >'$(OUT)/admission-policy.yaml'
 	$(call render,--set deployPolicy.enabled=true --show-only templates/deploy-policy.yaml) >'$(OUT)/deploy-policy.yaml'
+	$(call render,--set waker.enabled=true --show-only templates/waker.yaml) >'$(OUT)/waker.yaml'
 
 image: ## Build the container image IMAGE, with Docker or else buildah
 	$(ENGINE) build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
@@ -82,8 +86,8 @@ image: ## Build the container image IMAGE, with Docker or else buildah
 image-test: ## Build the image and run the binary in it
 	test/image.sh $(ENGINE)
 
-deploy: ## Install into kubectl's current cluster, running IMAGE
-	sed 's|$(DEV_IMAGE)|$(IMAGE)|' manifests/install.yaml | kubectl apply -f -
+deploy: ## Install into kubectl's current cluster, running IMAGE; WAKER=1 adds wake on request
+	sed 's|$(DEV_IMAGE)|$(IMAGE)|' manifests/install.yaml $(if $(filter 1,$(WAKER)),manifests/waker.yaml) | kubectl apply -f -
 
 dist: REPOSITORY ?= $(DEV_REPOSITORY)
 dist: bin/kubectl_complete-offhours ## Build a release in dist/: binaries for PLATFORMS, chart and manifests for the image REPOSITORY:VERSION
@@ -99,6 +103,7 @@ dist: bin/kubectl_complete-offhours ## Build a release in dist/: binaries for PL
 	sed 's|$(DEV_REPOSITORY)|$(REPOSITORY)|' manifests/chart/values.yaml >dist/stage/chart/values.yaml
 	$(HELM) package dist/stage/chart --version $(VERSION:v%=%) --app-version $(VERSION) --destination dist
 	sed 's|$(DEV_IMAGE)|$(REPOSITORY):$(VERSION)|' manifests/install.yaml >dist/install.yaml
+	sed 's|$(DEV_IMAGE)|$(REPOSITORY):$(VERSION)|' manifests/waker.yaml >dist/waker.yaml
 	cp manifests/admission-policy.yaml manifests/deploy-policy.yaml dist
 	rm -r dist/stage
 	cd dist && sums=$$(shasum -a 256 *) && echo "$$sums" >SHA256SUMS

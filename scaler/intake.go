@@ -40,6 +40,8 @@ type intake struct {
 	fleet   *workload.Fleet
 	records *records
 	clock   clock.Clock
+	// beforePasses is given all workloads once, before the first pass.
+	beforePasses func([]decide.Ref)
 	// loaded is closed once the first lists are in.
 	loaded chan struct{}
 
@@ -49,8 +51,11 @@ type intake struct {
 	early map[decide.Ref]time.Time
 }
 
-func newIntake(fleet *workload.Fleet, records *records, clk clock.Clock) *intake {
-	return &intake{fleet: fleet, records: records, clock: clk, loaded: make(chan struct{}), early: map[decide.Ref]time.Time{}}
+func newIntake(fleet *workload.Fleet, records *records, clk clock.Clock, beforePasses func([]decide.Ref)) *intake {
+	return &intake{
+		fleet: fleet, records: records, clock: clk, beforePasses: beforePasses,
+		loaded: make(chan struct{}), early: map[decide.Ref]time.Time{},
+	}
 }
 
 // start is the controller's source.
@@ -74,6 +79,7 @@ func (in *intake) open(queue priorityqueue.PriorityQueue[decide.Ref]) {
 	in.lock.Lock()
 	defer in.lock.Unlock()
 	refs := in.fleet.Workloads()
+	in.beforePasses(refs)
 	for _, ref := range refs {
 		if o := in.fleet.Get(ref); o != nil && in.clock.Since(in.early[ref]) > stillNews {
 			in.records.put(ref, record{uid: o.UID, told: told{byEarlierRun: true}})

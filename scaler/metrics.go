@@ -31,6 +31,7 @@ type metrics struct {
 
 	transitions, failures *prometheus.CounterVec
 	lateness              *prometheus.HistogramVec
+	wakesByRequest        prometheus.Counter
 
 	lock  sync.Mutex
 	freed map[string]*freedRequests
@@ -59,6 +60,9 @@ func newMetrics(fleet *workload.Fleet, records *records, clk clock.Clock) *metri
 		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "offhours_write_failures_total", Help: "Scaling writes that failed, other than by a conflict.",
 		}, []string{"kind"}),
+		wakesByRequest: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "offhours_wakes_by_request_total", Help: "Workloads that a request has woken.",
+		}),
 		lateness: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "offhours_transition_lateness_seconds", Help: "Time from when a sleep or wake fell due until it was written.",
 			Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 300},
@@ -76,7 +80,11 @@ func (m *metrics) Start(ctx context.Context) error {
 	return nil
 }
 
-func (m *metrics) count(ref decide.Ref, change decide.Change, dueSince time.Time) {
+func (m *metrics) count(ref decide.Ref, d decide.Decision, dueSince time.Time) {
+	change := d.Change
+	if change == decide.Wake && d.IsByRequest {
+		m.wakesByRequest.Inc()
+	}
 	if change == decide.NoChange {
 		return
 	}
@@ -110,6 +118,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.transitions.Describe(out)
 	m.failures.Describe(out)
 	m.lateness.Describe(out)
+	m.wakesByRequest.Describe(out)
 }
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
@@ -127,6 +136,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	m.transitions.Collect(out)
 	m.failures.Collect(out)
 	m.lateness.Collect(out)
+	m.wakesByRequest.Collect(out)
 }
 
 func (m *metrics) collectWorkloads(out chan<- prometheus.Metric) {

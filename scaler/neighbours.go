@@ -10,11 +10,12 @@ import (
 // graph is the fleet together with what the controller remembers.
 type graph struct {
 	*workload.Fleet
+	gather  func(decide.Ref) workload.Gathered
 	records *records
 }
 
 func (g graph) Lookup(ref decide.Ref) (decide.Input, bool) {
-	gathered := g.Gather(ref)
+	gathered := g.gather(ref)
 	if gathered.Object == nil {
 		return decide.Input{}, false
 	}

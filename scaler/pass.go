@@ -5,6 +5,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/routing"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -28,7 +29,7 @@ func (r *reconciler) newPass(ref decide.Ref) *pass {
 
 // plan decides, and returns the writes. It is called again if one of them loses a race.
 func (p *pass) plan() []workload.Write {
-	p.gathered = p.fleet.Gather(p.ref)
+	p.gathered = p.gather(p.ref)
 	switch {
 	case p.gathered.Object == nil:
 		// The workload is gone, and its autoscalers are given back.
@@ -85,7 +86,9 @@ func (p *pass) finish(err error) {
 	if p.reply != nil {
 		p.record.memory = p.record.memory.AfterReply(p.reply.Workload)
 	}
-	if current := p.fleet.Gather(p.ref); current.Object != nil {
+	current := p.fleet.Gather(p.ref)
+	p.router.Set(p.ref, p.member(current, err != nil))
+	if current.Object != nil {
 		p.record.gauges.observed(current.Input)
 		p.record.neighbours = p.viewOf(p.record.remembering(current.Input), p.decision)
 	}
@@ -128,7 +131,7 @@ func (p *pass) recordFailure(err error) {
 // recordInForce is for a Decision that has been written, or that needed no write.
 func (p *pass) recordInForce(d decide.Decision, memory decide.Memory) {
 	p.tell(d.Events, pendingEvent{priority: priorityOf(d)})
-	p.metrics.count(p.ref, d.Change, p.record.gauges.dueSince())
+	p.metrics.count(p.ref, d, p.record.gauges.dueSince())
 	p.record.gauges.inForce(p.gathered.Object, d)
 	p.record.memory, p.record.unconfirmed = memory, nil
 	if p.dryRun {
@@ -150,6 +153,7 @@ func (p *pass) releaseFields() {
 func (p *pass) forget() {
 	p.record = record{}
 	p.records.remove(p.ref)
+	p.router.Set(p.ref, routing.Member{})
 	p.scheduler.Set(p.ref, time.Time{})
 	p.publish()
 }

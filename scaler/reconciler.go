@@ -13,6 +13,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/routing"
 	"github.com/kube-offhours/offhours/internal/workload"
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -37,6 +38,8 @@ type reconciler struct {
 	scheduler  *schedule.Scheduler[decide.Ref]
 	background *background
 	metrics    *metrics
+	// router is nil in a dry run.
+	router *routing.Router
 	// passes is the number that are running.
 	passes atomic.Int32
 }
@@ -46,8 +49,8 @@ func newReconciler(api *cluster.Client, fleet *workload.Fleet, clk clock.Clock, 
 		fleet: fleet, clock: clk, log: log, dryRun: dryRun, records: &records{byRef: map[decide.Ref]*record{}},
 	}
 	r.writer = cluster.Writer{Client: api, Fleet: fleet, Tries: triesInOnePass, Changed: r.changed}
-	r.intake = newIntake(fleet, r.records, clk)
-	r.survey = decide.NewSurvey(graph{fleet, r.records})
+	r.intake = newIntake(fleet, r.records, clk, r.expectFrontDoors)
+	r.survey = decide.NewSurvey(graph{fleet, r.gather, r.records})
 	r.scheduler = schedule.NewScheduler(clk, func(ref decide.Ref) { r.intake.add(byClock, ref) })
 	r.background = &background{
 		writer: cluster.Writer{Client: api, Fleet: fleet, Tries: wait.Backoff{Steps: 1}, Changed: r.changed},

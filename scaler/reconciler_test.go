@@ -21,9 +21,11 @@ import (
 
 const (
 	sleepPatch = `Deployment {"metadata":{"labels":{"offhours/last-replicas":"0","offhours/override":null,"offhours/restore-replicas":"3",` +
-		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":"1801512000","offhours/state":"asleep","offhours/template":"TEMPLATE"},"resourceVersion":"1"},"spec":{"replicas":0}}`
+		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":"1801512000","offhours/state":"asleep","offhours/template":"TEMPLATE",` +
+		`"offhours/used-at":null,"offhours/used-until":null},"resourceVersion":"1"},"spec":{"replicas":0}}`
 	wakePatch = `Deployment {"metadata":{"labels":{"offhours/last-replicas":null,"offhours/override":null,"offhours/restore-replicas":null,` +
-		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":null,"offhours/state":null,"offhours/template":null},"resourceVersion":"2"},"spec":{"replicas":3}}`
+		`"offhours/rounds":null,"offhours/seen":null,"offhours/since":null,"offhours/state":null,"offhours/template":null,` +
+		`"offhours/used-at":null,"offhours/used-until":null},"resourceVersion":"2"},"spec":{"replicas":3}}`
 
 	scheduled = "Normal Scheduled: Next stop Mon 20:00 UTC"
 	slept     = "Normal Slept: 3 → 0 replicas: stop at 20:00 UTC; wakes Tue 08:00"

@@ -19,6 +19,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/routing"
 	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	DefaultsSince time.Time
 	// OrderTimeout is how long a workload waits for those in offhours/after. Zero means 10 minutes.
 	OrderTimeout time.Duration
+	// WakerNamespace is where the waker runs, if it is installed. Empty means "offhours".
+	WakerNamespace string
 	// Workers is the number of writes in flight. Zero means 16.
 	Workers int
 	// DryRun decides, logs and counts, and writes nothing.
@@ -67,6 +70,15 @@ func Add(mgr manager.Manager, options Options) error {
 	log := mgr.GetLogger().WithName("offhours")
 	r := newReconciler(api, workload.NewFleet(parsed.Config), options.Clock, log, options.DryRun)
 	w := &watcher{api: api, fleet: r.fleet, settings: parsed, changed: r.changed, loaded: r.intake.loaded, clock: options.Clock, log: log}
+	if !options.DryRun {
+		r.router = routing.New(routing.Options{
+			Client: api, Home: cmp.Or(options.WakerNamespace, settings.Name), Namespaces: w.namespaces(),
+			Changed: r.changed, Clock: options.Clock, Log: log,
+		})
+		if err := mgr.Add(r.router); err != nil {
+			return fmt.Errorf("adding the router: %w", err)
+		}
+	}
 	c, err := controller.NewTyped("offhours", mgr, controller.TypedOptions[decide.Ref]{
 		Reconciler:              r,
 		MaxConcurrentReconciles: cmp.Or(options.Workers, settings.DefaultWorkers),

@@ -21,4 +21,6 @@ jobs:
         with:
           go-version: "1.26"
       - uses: mamba-org/setup-micromamba@v2
+      # Ubuntu denies the unprivileged namespaces in which a test runs the real kube-proxy.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

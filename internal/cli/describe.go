@@ -28,6 +28,12 @@ func (t *target) describe(row overview.Row) {
 	if o := row.Override; o != nil && o.Reason != "" {
 		field("Override for", text("%s", o.Reason))
 	}
+	if len(row.WakeOn) > 0 {
+		field("Wakes on", text("requests to %s", strings.Join(row.WakeOn, ", ")))
+	}
+	if row.LastRequest != nil {
+		field("Last request", text("%s", row.LastRequestInWords))
+	}
 	for _, autoscaler := range row.Autoscalers {
 		field("Autoscaler", text("%s", autoscaler))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/settings"
+	"github.com/kube-offhours/offhours/internal/waker"
 )
 
 const (
@@ -27,12 +29,15 @@ const (
 var errReported = errors.New("already reported")
 
 // Main runs the command in os.Args, and returns the exit status.
-func Main() int {
+func Main() int { return MainWith((&net.Dialer{}).DialContext) }
+
+// MainWith is Main for a cluster whose Pods are stand-ins, which the waker reaches through this function.
+func MainWith(dial waker.Dial) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	a := &app{name: ownName, clock: clock.RealClock{}, console: console{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}}
+	a := &app{name: ownName, dial: dial, clock: clock.RealClock{}, console: console{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}}
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		a.name = pluginName
 	}
@@ -56,6 +61,7 @@ type app struct {
 	// name is how the user called us.
 	name  string
 	clock clock.Clock
+	dial  waker.Dial
 }
 
 func (a *app) newRoot() *cobra.Command {
@@ -91,7 +97,7 @@ func (a *app) newRoot() *cobra.Command {
 	}
 	group("Look:", a.newStatus(), a.newPlan(), a.newSavings(), a.newCheck(), a.newUI())
 	group("Step in:", a.newOverride(override.Wake), a.newOverride(override.Sleep), a.newOverride(override.Resume))
-	group("Operate:", newRun(&a.connection), a.newRestore())
+	group("Operate:", newRun(&a.connection), newWaker(&a.connection, a.dial), a.newRestore())
 	root.AddCommand(newVersion())
 
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {

@@ -5,22 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	crlog "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/leader"
@@ -30,11 +23,10 @@ import (
 
 type runCommand struct {
 	*connection
-	values                       settings.Values
-	metricsAddress, probeAddress string
-	leaderElect                  bool
-	workers                      int
-	logFormat, logLevel          string
+	values settings.Values
+	server
+	leaderElect bool
+	workers     int
 }
 
 func newRun(conn *connection) *cobra.Command {
@@ -56,32 +48,26 @@ func newRun(conn *connection) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	r.values.Bind(flags)
-	flags.StringVar(&r.metricsAddress, "metrics-bind-address", "127.0.0.1:8080", `address of /metrics, or "0" for none`)
-	flags.StringVar(&r.probeAddress, "health-probe-bind-address", "127.0.0.1:8081", `address of /healthz and /readyz, or "0" for none`)
+	r.bind(flags, "127.0.0.1:8080", "127.0.0.1:8081")
 	flags.BoolVar(&r.leaderElect, "leader-elect", false, "act only while holding the Lease, so that more than one replica can run")
 	flags.IntVar(&r.workers, "workers", settings.DefaultWorkers, "number of scaling writes in flight")
-	flags.StringVar(&r.logFormat, "log-format", "json", "json or text")
-	flags.StringVar(&r.logLevel, "log-level", "info", "info or debug")
 	return cmd
 }
 
 func (r *runCommand) run(ctx context.Context, logs io.Writer) error {
 	parsed, err := r.values.Parse()
-	log, logErr := newLogger(logs, r.logFormat, r.logLevel)
+	log, logErr := r.startLogging(logs)
 	if r.workers < 1 {
 		err = errors.Join(err, fmt.Errorf("--workers %d: it takes at least 1", r.workers))
 	}
 	if err := errors.Join(err, logErr); err != nil {
 		return err
 	}
-	crlog.SetLogger(log)
-	klog.SetLogger(log)
-
 	config, api, err := r.connect()
 	if err != nil {
 		return err
 	}
-	options := manager.Options{Logger: log, Metrics: metricsserver.Options{BindAddress: r.metricsAddress}, HealthProbeBindAddress: r.probeAddress}
+	options := r.managerOptions(log)
 	if r.leaderElect {
 		fence, err := r.newFence(ctx, config, api)
 		if err != nil {
@@ -92,38 +78,21 @@ func (r *runCommand) run(ctx context.Context, logs io.Writer) error {
 		options.LeaderElectionID, options.LeaderElectionResourceLockInterface = r.leaseName(), fence
 		options.LeaseDuration = new(leader.LeaseDuration)
 	}
-	mgr, err := manager.New(config, options)
+	mgr, err := newManager(config, options)
 	if err != nil {
-		return fmt.Errorf("%w; for a port in use, change --health-probe-bind-address", err)
+		return err
 	}
 	err = scaler.Add(mgr, scaler.Options{
 		Namespaces: r.values.Namespaces, ExtraKinds: r.values.ExtraKinds, OrderTimeout: r.values.OrderTimeout, DryRun: r.values.DryRun,
 		Defaults: r.values.Defaults, DefaultNamespaceSelector: r.values.DefaultNamespaceSelector,
-		DefaultsSince: r.defaultsSince(ctx, api, parsed), Workers: r.workers,
+		DefaultsSince: r.defaultsSince(ctx, api, parsed), Workers: r.workers, WakerNamespace: r.controllerNamespace,
 	})
-	if err := errors.Join(err, mgr.AddHealthzCheck("ping", healthz.Ping)); err != nil {
+	if err != nil {
 		return err
 	}
 	log.Info("Starting", "version", currentVersion(), "server", config.Host, "dryRun", r.values.DryRun)
 	go returnMemory(ctx)
 	return mgr.Start(ctx)
-}
-
-func newLogger(out io.Writer, format, level string) (logr.Logger, error) {
-	// client-go's tracing begins at verbosity 4, and would drown ours.
-	levels := map[string]slog.Level{"info": slog.LevelInfo, "debug": -3}
-	lowest, ok := levels[level]
-	if !ok {
-		return logr.Logger{}, fmt.Errorf("--log-level %q: write info or debug", level)
-	}
-	switch options := (&slog.HandlerOptions{Level: lowest}); format {
-	case "json":
-		return logr.FromSlogHandler(slog.NewJSONHandler(out, options)), nil
-	case "text":
-		return logr.FromSlogHandler(slog.NewTextHandler(out, options)), nil
-	default:
-		return logr.Logger{}, fmt.Errorf("--log-format %q: write json or text", format)
-	}
 }
 
 // leaseName keeps a dry run from taking the lead away from the real controller.

@@ -59,6 +59,9 @@ func (a *app) newSavings() *cobra.Command {
 		default:
 			err = t.out.encode(output, savings)
 		}
+		if len(savings.IfUnused) > 0 {
+			t.note(usertext.Some(savings.IfUnused) + ": counted as if never woken by use, so this is the most that they can free")
+		}
 		if len(savings.WithoutRequests) > 0 {
 			t.note(usertext.Some(savings.WithoutRequests) + ": no requests, so nothing is counted")
 		}

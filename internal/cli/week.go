@@ -117,10 +117,14 @@ func (w week) body() [][]cell {
 		lines = append(lines, line)
 	}
 	total, length := asleep(slices.Collect(w.Timeline.Between(w.From, w.To))), w.To.Sub(w.From)
-	return append(lines, nil, []cell{
+	lines = append(lines, nil, []cell{
 		text("Asleep for %s of %s (%.0f%%). ", overview.Hours(total), overview.Hours(length), 100*total.Hours()/length.Hours()),
 		{"Times are in " + w.Zone.String() + ".", faint},
 	})
+	if w.Caveat != "" {
+		lines = append(lines, []cell{{w.Caveat, yellow}})
+	}
+	return lines
 }
 
 func (w week) instant(reading time.Time) time.Time { return wallclock.Resolve(reading, w.Zone) }

@@ -26,7 +26,7 @@ func (e *DeniedError) Error() string {
 	if e.Namespace != "" {
 		where, role = "in namespace "+e.Namespace, "a Role there"
 	}
-	return fmt.Sprintf("no permission to %s %s %s; grant it with %s, as manifests/install.yaml and the Helm chart do",
+	return fmt.Sprintf("no permission to %s %s %s; grant it with %s, as the files in manifests/ and the Helm chart do",
 		strings.Join(e.Verbs, ", "), e.Resource, where, role)
 }
 

@@ -31,7 +31,9 @@ type course struct {
 func newCourse(in Input, others neighbours, now time.Time) course {
 	facts := witness(in, others, now)
 	intent := facts.intent()
-	return course{facts, intent, facts.stepFor(intent)}
+	step := facts.stepFor(intent)
+	step.State.Used = facts.usageAfter(intent)
+	return course{facts, intent, step}
 }
 
 func (c course) decision() Decision {
@@ -46,7 +48,7 @@ func (c course) decision() Decision {
 	if c.step.event != "" {
 		d.Events = []Event{c.eventFor(c.step.event, d, c.step.advice)}
 	}
-	d = c.throughGates(d)
+	d = c.throughGates(c.withListening(d))
 	d.Standing = append(d.Standing, c.warnings(d)...)
 	return d
 }

@@ -28,6 +28,12 @@ type Decision struct {
 	Needs bool
 	// Parked means that its owner left it at 0, and that waking does not raise it.
 	Parked bool
+	// Listens means that requests to its front doors are to go through the waker, because it sleeps or soon will.
+	Listens bool
+	// RefusesUntil is the asleep-until under which no request wakes it, or zero.
+	RefusesUntil time.Time
+	// IsByRequest means that a request is what keeps it awake.
+	IsByRequest bool
 	// Reason says why it is, or becomes, what it is: "stop at 20:00 Asia/Tokyo".
 	Reason string
 	// Outlook says what comes next: "wakes Mon 08:00". It can be empty.

@@ -17,6 +17,7 @@ type gate func(c course, d Decision, since time.Time) (Wait, bool)
 var gates = []gate{
 	othersGoFirst,
 	rolloutIsRunning,
+	wakerTakesOver,
 	writesAreUndone,
 	deployIsUnderWay,
 }

@@ -50,7 +50,9 @@ type hold struct {
 func (f *Facts) holdOwed(off Intent) (hold, bool) {
 	switch f.State.Phase {
 	case Awake:
-		return f.holdSinceDisturbance(), f.Memory.disturbed.at >= f.offPeriodBegan()
+		at := f.Memory.disturbed.at
+		graceOutlastsUse := at.Time().Add(f.Policy.Grace).After(f.State.Used.Until.Time())
+		return f.holdSinceDisturbance(), at >= f.offPeriodBegan() && graceOutlastsUse
 	case Asleep:
 		return f.holdOfSleepingWorkload()
 	default:

@@ -24,7 +24,8 @@ type Input struct {
 	Workload
 	Autoscalers []Autoscaler
 	// After is the workloads that Policy.After names, whether they exist or not.
-	After []Ref
+	After      []Ref
+	FrontDoors FrontDoors
 	// Notes says who set the overrides, where that is known.
 	Notes []policy.Note
 	// LatestApply is the latest one to any object in the workload's namespace, or to the Namespace.

@@ -18,6 +18,8 @@ var rules = []Rule{
 	leftAlone,
 	neededByAnother,
 	liveOverride,
+	usedRecently,
+	asleepUnlessUsed,
 	awakeUntilFirstStop,
 	latestFiring,
 }
@@ -46,6 +48,8 @@ const (
 	unmanaged Cause = iota
 	needed
 	overridden
+	inUse
+	unused
 	awaitingStop
 	scheduled
 	protected
@@ -57,10 +61,11 @@ const (
 // intent is what the rules and their exceptions make of the Facts.
 func (f *Facts) intent() Intent {
 	ruled := f.ruledAt(f.now)
-	if isKeptUp := f.State.Phase == Held || f.State.Phase == Contested; isKeptUp && ruled.Cause == needed {
-		// A hold or a contest runs its course even so. Otherwise a moment's need would take the rest of it away.
+	isKeptUp := f.State.Phase == Held || f.State.Phase == Contested
+	if isPassing := ruled.Cause == needed || ruled.Cause == inUse; isPassing && isKeptUp {
+		// A hold or a contest runs its course even so. Otherwise a moment's need or use would take the rest of it away.
 		alone := *f
-		alone.others.isNeeded = false
+		alone.others.isNeeded, alone.State.Used = false, Usage{}
 		if intent := alone.intent(); intent.Phase == f.State.Phase {
 			return intent
 		}
@@ -103,7 +108,7 @@ func (f *Facts) nextTurn(intent Intent) time.Time {
 
 // leftAlone is for a workload that is excluded or invalid, or has neither a schedule nor a live override.
 func leftAlone(f *Facts, at time.Time) (Intent, bool) {
-	if _, isOverridden := f.Policy.LiveOverride(at); isOverridden || f.Policy.Schedule != nil {
+	if _, isOverridden := f.Policy.LiveOverride(at); isOverridden || f.Policy.HasHours() {
 		return Intent{}, false
 	}
 	return Intent{Phase: Awake, Cause: unmanaged, From: f.overrideEnded(at), why: f.whyLeftAlone}, true
@@ -173,7 +178,7 @@ func (f *Facts) awaitsWakeByHand() bool {
 func latestFiring(f *Facts, at time.Time) (Intent, bool) {
 	window := windowAt(f.Input, at)
 	intent := Intent{
-		Phase: Awake, Cause: scheduled, From: latestOf(window.Latest.At, f.overrideEnded(at)), Until: window.NextStop.At,
+		Phase: Awake, Cause: scheduled, From: latestOf(window.Latest.At, latestOf(f.overrideEnded(at), f.State.Used.Until.Time())), Until: window.NextStop.At,
 		why: f.whyScheduled,
 	}
 	if isStop := !window.Latest.IsZero() && !window.Latest.Start; isStop {

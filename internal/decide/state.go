@@ -54,6 +54,7 @@ type State struct {
 	Override Stamp
 	// Seen is the instant up to which firings have been acted on. Only stop-only schedules and start counts need it.
 	Seen Stamp
+	Used Usage
 	// Template is the checksum of the pod template, so that a deploy is noticed after a restart too. It may be absent.
 	Template uint32
 }

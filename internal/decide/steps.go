@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -84,7 +85,7 @@ func (f *Facts) keepAsleep(intent Intent) step {
 	if f.Memory.deploy.isPending() {
 		s.State.Template = f.Template
 	}
-	if intent.Cause == scheduled {
+	if intent.Cause != overridden {
 		// From here on it sleeps because of a stop, whatever first put it to sleep.
 		s.State.Override = 0
 	}
@@ -143,7 +144,7 @@ func (f *Facts) wake(intent Intent) step {
 
 // countToSet returns the count that a start, or a wake before the start, sets now.
 func (f *Facts) countToSet(intent Intent) startCount {
-	isAskedFor := intent.Cause == overridden || intent.Cause == needed
+	isAskedFor := slices.Contains([]Cause{overridden, needed, inUse}, intent.Cause)
 	wakesBeforeStart := f.State.Phase == Asleep && !f.window.Latest.Start
 	switch {
 	case f.startIsPending():

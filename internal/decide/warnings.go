@@ -20,7 +20,7 @@ func (c course) warnings(d Decision) (events []Event) {
 
 // Lint returns the Skipped Warnings that a workload is bound to get, whatever the time of day.
 func Lint(graph Graph, in Input) []Event {
-	hasStop := in.Policy.StopOnly || in.Policy.Alternates
+	hasStop := in.Policy.StopOnly || in.Policy.Alternates || in.Policy.OnDemand
 	hasOverride := slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil })
 	isMeantToSleep := hasStop || hasOverride
 	return skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.isProtected())
@@ -37,6 +37,9 @@ func skipped(in Input, others neighbours, isProtected bool) (events []Event) {
 		warn("Left awake: %s", dataLossWarning)
 	} else if isProtected {
 		warn("Left awake: it has more than the limit of %d replicas", usertext.MostReplicas)
+	}
+	for _, problem := range slices.Compact(slices.Clone(in.FrontDoors.Problems)) {
+		warn("%s", problem)
 	}
 	if len(others.missing) > 0 {
 		warn("offhours/after names %s, which is missing or of a kind that offhours does not watch; not waiting for it", usertext.Some(others.missing))

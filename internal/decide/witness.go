@@ -26,8 +26,9 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 	f := &Facts{Input: in, observed: in.Values(), others: others, now: now, stamp: StampOf(now), window: windowAt(in, now)}
 	before := in.Memory
 	f.State = mendedState(withoutFutureStamps(in.State, f.stamp), before.last.State)
+	f.State.Used = f.usageWithRequest(f.State.Used)
 	f.Autoscalers = mendedAutoscalers(in.Autoscalers, before.last.Autoscalers)
-	f.hasNewSchedule = before.isFirstSight() || !before.previous.policy.Schedule.Equal(in.Policy.Schedule)
+	f.hasNewSchedule = before.isFirstSight() || !before.previous.policy.SameHours(in.Policy)
 
 	memory := before
 	if before.isFirstSight() {
@@ -90,8 +91,11 @@ func mendedState(state, written State) State {
 	if state.Seen == 0 {
 		state.Seen = written.Seen
 	}
+	if state.Used == (Usage{}) {
+		state.Used = written.Used
+	}
 	if labelsVanished := state.Phase == Awake && written.Phase != Awake; labelsVanished {
-		written.Seen = state.Seen
+		written.Seen, written.Used = state.Seen, state.Used
 		return written
 	}
 	if lacksSavedCount := state.Phase != Awake && !state.Restore.Known; lacksSavedCount {

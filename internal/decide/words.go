@@ -77,6 +77,9 @@ func (f *Facts) whyScheduled() string {
 		layout = f.layout(latest.At)
 	}
 	reason := fmt.Sprintf("%s at %s %s", verb(latest), latest.At.Format(layout), latest.At.Location())
+	if !latest.Start && f.State.Used.Until.Time().After(latest.At) {
+		return reason + ", and " + f.whyUnused()
+	}
 	for _, o := range f.Policy.Overrides {
 		endedSinceFiring := o.Until.After(latest.At) && !o.Until.After(f.now)
 		opposedFiring := (o.Key == policy.AsleepUntil) == latest.Start
@@ -114,8 +117,12 @@ func (c course) outlook() string {
 		return "sleeps " + c.when(turn)
 	case c.step.parked:
 		return "no start will wake it, as " + c.whyParked()
+	case turn.IsZero() && c.onRequest() != "":
+		return "wakes " + c.onRequest()
 	case turn.IsZero():
 		return "no start is coming; to wake it: " + c.command("wake")
+	case c.onRequest() != "":
+		return "wakes " + c.when(turn) + ", or " + c.onRequest()
 	default:
 		return "wakes " + c.when(turn)
 	}
@@ -130,10 +137,13 @@ func (f *Facts) waitOutlook(change Change, until time.Time) string {
 
 // announcement tells of a new or changed schedule.
 func (f *Facts) announcement() []Event {
-	if !f.hasNewSchedule || f.Policy.Schedule == nil {
+	if !f.hasNewSchedule || !f.Policy.HasHours() {
 		return nil
 	}
 	note := "The schedule has no firing ahead"
+	if f.Policy.OnDemand {
+		note = "On demand: it is asleep unless it is used"
+	}
 	if next := f.window.Next; !next.IsZero() {
 		note = fmt.Sprintf("Next %s %s %s", verb(next), next.At.Format(f.layout(next.At)), f.zoneName(next.At.Location()))
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/frontdoor"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/settings"
@@ -31,12 +32,13 @@ type Set struct {
 
 	documents []*document
 	origins   map[decide.Ref]*document
+	services  map[frontdoor.Name]*corev1.Service
 	expansion expansion
 }
 
 // Read parses and checks files. An object that names no namespace is put in the given one.
 func Read(files []File, namespace string) (*Set, error) {
-	s := &Set{Labels: map[decide.Ref]labels.Set{}, origins: map[decide.Ref]*document{}}
+	s := &Set{Labels: map[decide.Ref]labels.Set{}, origins: map[decide.Ref]*document{}, services: map[frontdoor.Name]*corev1.Service{}}
 	for _, file := range files {
 		for _, p := range passages(file.Text) {
 			if !s.parse(file, p) && p.isTemplate() {
@@ -47,6 +49,7 @@ func Read(files []File, namespace string) (*Set, error) {
 	s.Fleet = workload.NewFleet(s.readSettings().Config)
 	for _, d := range s.documents {
 		s.put(d, namespace)
+		s.putService(d, namespace)
 	}
 	for _, ref := range s.Fleet.Workloads() {
 		s.lintTogether(ref)
@@ -159,6 +162,13 @@ func (s *Set) put(d *document, namespace string) {
 	s.origins[o.Ref], s.Labels[o.Ref] = d, object.GetLabels()
 }
 
+func (s *Set) putService(d *document, namespace string) {
+	service := &corev1.Service{}
+	if d.gvk == corev1.SchemeGroupVersion.WithKind("Service") && d.decode(service) {
+		s.services[frontdoor.Name{Namespace: cmp.Or(service.Namespace, namespace), Service: service.Name}] = service
+	}
+}
+
 // lintTogether finds what only inheritance, or a workload's neighbours, make wrong.
 func (s *Set) lintTogether(ref decide.Ref) {
 	in, ok := s.Fleet.Lookup(ref)
@@ -170,6 +180,16 @@ func (s *Set) lintTogether(ref decide.Ref) {
 			s.origins[workload.NamespaceRef(ref.Namespace)].reportFault(fault)
 		} else {
 			s.origins[ref].reportFault(fault)
+		}
+	}
+	for _, name := range in.Policy.WakeOn {
+		service := s.services[frontdoor.Name{Namespace: ref.Namespace, Service: name}]
+		if problem := frontdoor.Problem(name, service); problem != "" {
+			origin := s.origins[ref]
+			if in.Policy.SourceOf(policy.WakeOn) == policy.FromNamespace {
+				origin = s.origins[workload.NamespaceRef(ref.Namespace)]
+			}
+			origin.report(Warning, origin.keys[policy.WakeOn], "%s", strings.Replace(problem, "does not exist", "is not in the input", 1))
 		}
 	}
 	for _, warning := range decide.Lint(s.Fleet, in) {

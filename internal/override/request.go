@@ -55,6 +55,8 @@ func (r Request) end(s *overview.Snapshot, o *workload.Object, covered ...decide
 			why = " (as far as you can see without the right to get the Namespace)"
 		} else if ok && !d.Managed {
 			why = " (" + d.Reason + ")"
+		} else if slices.ContainsFunc(inputs, func(in decide.Input) bool { return in.Policy.OnDemand }) {
+			why = " (it is on demand)"
 		}
 		return time.Time{}, fmt.Errorf("%s has no start to sleep until%s; say for how long", o.Ref, why)
 	}

@@ -54,6 +54,9 @@ func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 	if err := scope.loadNamespaces(ctx, s); err != nil {
 		return nil, err
 	}
+	if err := scope.loadFrontDoors(ctx, s); err != nil {
+		return nil, err
+	}
 	s.Now = scope.Clock.Now().Truncate(time.Second)
 	s.reportedWaits = sync.OnceValue(func() map[types.UID]decide.Wait {
 		waits, _ := scope.API.ReportedWaits(ctx, scope.Namespace) // Without them, the warning sends the reader to the Events.

@@ -21,6 +21,8 @@ type Plan struct {
 	OffWord string `json:"-"`
 	// Remark stands in for the drawing where there is no schedule to draw.
 	Remark string `json:"-"`
+	// Caveat says what the Timeline cannot know, or is empty.
+	Caveat string `json:"-"`
 }
 
 // Plans returns a Plan for each of the Snapshot's Workloads. begin is given the present in a workload's zone, and returns
@@ -40,9 +42,10 @@ func (s *Snapshot) Plans(ctx context.Context, begin func(now time.Time) (time.Ti
 		if in.Kind.Switch != nil {
 			plan.OffWord = in.Kind.Switch.OffWord
 		}
-		if isAlwaysAwake := len(plan.Timeline) == 1 && plan.Timeline[0].State == Awake; isAlwaysAwake && in.Policy.Schedule == nil {
+		if isAlwaysAwake := len(plan.Timeline) == 1 && plan.Timeline[0].State == Awake; isAlwaysAwake && !in.Policy.HasHours() {
 			plan.Remark = s.whyAlwaysAwake(in, from)
 		}
+		plan.Caveat = caveatOf(in.Policy)
 		plans[i] = plan
 	}
 	return plans, nil

@@ -22,6 +22,9 @@ type Row struct {
 	Overdue  bool      `json:"overdue"`
 	Warnings []string  `json:"warnings,omitempty"`
 	Settings []Setting `json:"settings,omitempty"`
+	// WakeOn is the Services whose requests wake it, and LastRequest is the latest request that has counted.
+	WakeOn      []string   `json:"wakeOn,omitempty"`
+	LastRequest *time.Time `json:"lastRequest,omitempty"`
 	// Override is the one that is live.
 	Override *Override `json:"override,omitempty"`
 
@@ -33,7 +36,8 @@ type Details struct {
 	// Count is "3", "0 of 3" or "suspended". CountWithUnit has "3 replicas" for the first.
 	Count, CountWithUnit string
 	// Outlook is Next in words, on the clock of the Snapshot's Now.
-	Outlook Phrase
+	Outlook            Phrase
+	LastRequestInWords string
 	// Progress says how far the pods are on their way to the state that the workload is to be in.
 	Progress Phrase
 	// Timeline is for a week at least, and begins with what the workload is to be now.

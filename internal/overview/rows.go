@@ -17,6 +17,7 @@ func (s *Snapshot) Rows(ctx context.Context, refs []decide.Ref) ([]Row, error) {
 	rows := make([]Row, 0, len(refs))
 	for _, ref := range refs {
 		if g := s.Fleet.Gather(ref); g.Object != nil {
+			g.FrontDoors.Problems = s.FrontDoors.Problems(g.Input)
 			rows = append(rows, s.row(ctx, g, s.Survey().Decide(g.Input, s.Now)))
 		}
 		if ctx.Err() != nil {
@@ -36,7 +37,7 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 	d = s.withReportedWait(g.Object, d)
 	row.Reason, row.Managed, row.HasChangeDue = d.Reason, d.Managed, d.Change != decide.NoChange
 	row.Overdue = row.IsPending() && decide.IsOverdue(d.Due, s.Now)
-	waitsBriefly := d.Wait != nil && d.Wait.IsBrief
+	waitsBriefly := (d.Wait != nil && d.Wait.IsBrief) || s.mayWaitForWaker(g.Input, d)
 	row.IsSettling = row.Ignored == "" && (waitsBriefly || slices.ContainsFunc(g.Objects(), (*workload.Object).IsOwnedByUs))
 	row.StaysDown = whyDown(g.Kind, d)
 	if d.Wait != nil {
@@ -44,6 +45,7 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 	}
 	err := s.lookAhead(ctx, &row, d)
 	row.Outlook, row.Progress, row.Warnings = outlook(row, d.Wait, s.Now), progress(row, g.Input, d.Wait), s.warnings(row, d)
+	row.Outlook = withUse(row.Outlook, g.Input, d)
 	if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
 		row.Warnings = append(row.Warnings, "its week is not shown whole, as "+err.Error())
 	}
@@ -55,14 +57,17 @@ func (s *Snapshot) describe(g workload.Gathered) Row {
 	p := g.Policy
 	row := Row{
 		Identity: s.Identify(g.Ref), State: State(g.State.Phase.String()), Replicas: g.Replicas, Ready: g.Ready,
-		Settings: settingsOf(p, s.Now),
+		Settings: settingsOf(p, s.Now), WakeOn: p.WakeOn,
 		Details: Details{
-			Ignored: s.Controller.Ignores(g.Object), Excluded: p.Excluded, IsOffhours: p.Self, HasSchedule: p.Schedule != nil, Zone: p.Zone,
+			Ignored: s.Controller.Ignores(g.Object), Excluded: p.Excluded, IsOffhours: p.Self, HasSchedule: p.HasHours(), Zone: p.Zone,
 			Defaults: defaultsOf(p), NeededBy: Names(s.Fleet.Dependents(g.Ref)),
 		},
 	}
 	if g.State.Restore.Known {
 		row.RestoreReplicas = new(g.State.Restore.N)
+	}
+	if at := g.State.Used.At.Time(); !at.IsZero() {
+		row.LastRequest, row.LastRequestInWords = &at, fmt.Sprintf("%s, %s ago", at.In(s.Now.Location()).Format("Mon 15:04 MST"), Roughly(s.Now.Sub(at)))
 	}
 	if override, isLive := p.LiveOverride(s.Now); isLive {
 		note, _ := policy.NoteOn(override, g.Notes)

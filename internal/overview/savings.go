@@ -47,6 +47,8 @@ type Savings struct {
 	Total      Saving   `json:"total"`
 	// WithoutRequests lists the workloads that lose replicas and request nothing.
 	WithoutRequests []decide.Ref `json:"-"`
+	// IfUnused lists the workloads that are on demand, or that a request wakes. No forecast knows how much they will be used.
+	IfUnused []decide.Ref `json:"-"`
 	// LeftOut says which workloads fire too often to be forecast.
 	LeftOut []string `json:"-"`
 }
@@ -64,6 +66,9 @@ func (s *Snapshot) Savings(ctx context.Context, from time.Time, prices Prices) (
 			return savings, ctx.Err()
 		} else if err != nil {
 			savings.LeftOut = append(savings.LeftOut, fmt.Sprintf("%s in %s is not counted, as %v", ref, ref.Namespace, err))
+		}
+		if in, _ := s.Fleet.Lookup(ref); sleeps && wakesByUse(in.Policy) {
+			savings.IfUnused = append(savings.IfUnused, ref)
 		}
 		losesPods := replicaHours > 0 && o.Kind.Switch == nil
 		if losesPods && o.Requests == (workload.Requests{}) {

@@ -20,6 +20,8 @@ type Snapshot struct {
 	Now time.Time
 	// Workloads is those that were asked for, by namespace and name. The Fleet also has their neighbours.
 	Workloads []decide.Ref
+	// FrontDoors is what could be read of the Services in offhours/wake-on.
+	FrontDoors FrontDoors
 	// FromFiles means that the workloads have no history.
 	FromFiles bool
 	// Notes says what could not be read.

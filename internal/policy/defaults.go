@@ -26,6 +26,7 @@ func ParseDefaults(values Annotations, namespaceSelector string) (Defaults, erro
 	defaults := Defaults{values: values, withoutSchedule: maps.Clone(values)}
 	delete(defaults.withoutSchedule, Start)
 	delete(defaults.withoutSchedule, Stop)
+	delete(defaults.withoutSchedule, Hours)
 
 	var errs []error
 	for _, fault := range parse(layer{FromController, values}.all()).Faults {
@@ -36,9 +37,9 @@ func ParseDefaults(values Annotations, namespaceSelector string) (Defaults, erro
 		if defaults.selector, err = labels.Parse(namespaceSelector); err != nil {
 			errs = append(errs, fmt.Errorf("--%s %s: %w; write a label selector such as env=dev", SelectorFlag, usertext.Quote(namespaceSelector), err))
 		}
-	} else if values.hasAny(Start, Stop) {
-		errs = append(errs, fmt.Errorf("--%s and --%s need --%s, such as env=dev: a schedule for the whole cluster "+
-			"would stop its admission webhooks, which would then reject their own wake", Start.Flag(), Stop.Flag(), SelectorFlag))
+	} else if values.hasAny(Start, Stop, Hours) {
+		errs = append(errs, fmt.Errorf("--%s, --%s and --%s need --%s, such as env=dev: a schedule for the whole cluster "+
+			"would stop its admission webhooks, which would then reject their own wake", Start.Flag(), Stop.Flag(), Hours.Flag(), SelectorFlag))
 	}
 	return defaults, errors.Join(errs...)
 }

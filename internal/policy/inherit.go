@@ -31,6 +31,7 @@ var protectedNamespaces = []string{"kube-system", "kube-public", "kube-node-leas
 func inherit(subject Subject, namespace Namespace, defaults Defaults) []Setting {
 	own := subject.Annotations
 	above := []layer{{FromNamespace, namespace.Annotations}, {FromController, defaults.reaching(namespace)}}
+	above = withOneForm(own, above)
 	h := heir{own: own, namespace: namespace.Annotations}
 	h.reachable = !subject.Owned && !slices.Contains(protectedNamespaces, namespace.Name)
 	h.covered = h.reachable && kindsCover(subject, above)
@@ -51,6 +52,27 @@ func inherit(subject Subject, namespace Namespace, defaults Defaults) []Setting 
 		}
 	}
 	return settings
+}
+
+// withOneForm takes out of the layers the form of the schedule that a nearer level does not use: hours, or the pair of
+// start and stop. Hours stay under half of the pair, so that this can be reported.
+func withOneForm(own Annotations, above []layer) []layer {
+	hasHours, hasStart, hasStop := own.hasAny(Hours), own.hasAny(Start), own.hasAny(Stop)
+	for i, l := range above {
+		var hidden []Key
+		if hasHours {
+			hidden = []Key{Start, Stop}
+		} else if hasStart && hasStop {
+			hidden = []Key{Hours}
+		}
+		if l.annotations.hasAny(hidden...) {
+			above[i].annotations = maps.Clone(l.annotations)
+			maps.DeleteFunc(above[i].annotations, func(key Key, _ string) bool { return slices.Contains(hidden, key) })
+		}
+		kept := above[i].annotations
+		hasHours, hasStart, hasStop = hasHours || kept.hasAny(Hours), hasStart || kept.hasAny(Start), hasStop || kept.hasAny(Stop)
+	}
+	return above
 }
 
 // heir is a workload that may inherit.
@@ -82,7 +104,7 @@ func (h heir) inherits(key Key) bool {
 
 // takesTriggers tells whether offhours/kinds decides anything for the workload.
 func (h heir) takesTriggers() bool {
-	hasOwnSchedule := h.own.hasAny(Start) && h.own.hasAny(Stop)
+	hasOwnSchedule := h.own.hasAny(Hours) || (h.own.hasAny(Start) && h.own.hasAny(Stop))
 	return !hasOwnSchedule || h.namespace.hasAny(AwakeUntil, AsleepUntil)
 }
 

@@ -118,6 +118,7 @@ func TestInvalidDefaults(t *testing.T) {
 		selector, want string
 	}{
 		{Annotations{Stop: "20:00"}, " ", "need --default-namespace-selector"},
+		{Annotations{Hours: "on-demand"}, "", "need --default-namespace-selector"},
 		{Annotations{Timezone: "JST"}, "", `--default-timezone (the default for offhours/timezone) "JST": JST is an abbreviation`},
 		{Annotations{Exclude: "true", Grace: "5"}, "", "has no unit"},
 		{Annotations{Start: "08:00", Stop: "8am"}, "env", "would never sleep"},

@@ -11,6 +11,7 @@ import (
 const (
 	Start         Key = Prefix + "start"
 	Stop          Key = Prefix + "stop"
+	Hours         Key = Prefix + "hours"
 	Timezone      Key = Prefix + "timezone"
 	StartReplicas Key = Prefix + "start-replicas"
 	StopReplicas  Key = Prefix + "stop-replicas"
@@ -18,6 +19,9 @@ const (
 	Grace         Key = Prefix + "grace"
 	AwakeUntil    Key = Prefix + "awake-until"
 	AsleepUntil   Key = Prefix + "asleep-until"
+	WakeOn        Key = Prefix + "wake-on"
+	WakeFor       Key = Prefix + "wake-for"
+	WakeIgnore    Key = Prefix + "wake-ignore"
 	Exclude       Key = Prefix + "exclude"
 	After         Key = Prefix + "after"
 	Kinds         Key = Prefix + "kinds"
@@ -62,6 +66,10 @@ var Definitions = []Definition{
 		read: into(schedule.ParseStops, func(d *draft) *[]schedule.Entry { return &d.stops }),
 	},
 	{
+		Key: Hours, Help: "on-demand, for asleep unless used", Places: anywhere, SetsTimes: true, triggers: true,
+		read: into(parseOnDemand, func(d *draft) *bool { return &d.OnDemand }),
+	},
+	{
 		Key: Timezone, Help: "the schedule's zone, such as Asia/Tokyo", Places: anywhere, SetsTimes: true, synonyms: []string{"tz", "zone"},
 		read: into(schedule.ParseZone, func(d *draft) **time.Location { return &d.Zone }),
 	},
@@ -83,6 +91,18 @@ var Definitions = []Definition{
 	},
 	{Key: AwakeUntil, Places: onObjects, triggers: true, read: (*draft).readOverride},
 	{Key: AsleepUntil, Places: onObjects, triggers: true, read: (*draft).readOverride},
+	{
+		Key: WakeOn, Help: "the Services whose requests wake a workload", Places: anywhere,
+		read: into(parseServices, func(d *draft) *[]string { return &d.WakeOn }),
+	},
+	{
+		Key: WakeFor, Help: "how long a request keeps a workload awake", Places: anywhere,
+		read: into(parseWakeFor, func(d *draft) *time.Duration { return &d.WakeFor }),
+	},
+	{
+		Key: WakeIgnore, Help: "the path prefixes and user agents that wake nothing", Places: anywhere,
+		read: into(parseIgnored, func(d *draft) *[]string { return &d.WakeIgnore }),
+	},
 	{
 		Key: Exclude, Help: "whether offhours leaves the workload alone", Places: anywhere,
 		read: into(parseBoolean, func(d *draft) *bool { return &d.Excluded }),

@@ -22,22 +22,41 @@ type draft struct {
 
 // parse reads every setting, so that it finds every fault.
 func parse(settings []Setting) *Policy {
-	d := draft{Policy: Policy{Settings: settings, Zone: time.UTC, Grace: defaultGrace}}
+	d := draft{Policy: Policy{Settings: settings, Zone: time.UTC, Grace: defaultGrace, WakeFor: defaultWakeFor}}
 	for _, setting := range settings {
 		if err := d.read(setting); err != nil {
 			d.Faults = append(d.Faults, Fault{Setting: setting, Cause: err})
 		}
 	}
+	d.reconcileForms()
 	if len(d.starts)+len(d.stops) > 0 {
 		d.makeSchedule()
 	}
 	if d.Excluded || len(d.Faults) > 0 {
 		d.Schedule, d.Overrides, d.StopOnly, d.Alternates, d.Counted = nil, nil, false, false, false
+		d.OnDemand, d.WakeOn = false, nil
 	}
 	// The order of Keys has put awake-until before asleep-until.
 	slices.SortStableFunc(d.Overrides, func(a, b Override) int { return precedence(a.Source) - precedence(b.Source) })
 	policy := d.Policy
 	return &policy
+}
+
+// reconcileForms is for hours beside a start or a stop. Inheritance lets both through only if they are on one object, or
+// if half of the pair stands over inherited hours.
+func (d *draft) reconcileForms() {
+	hours := slices.IndexFunc(d.Settings, func(s Setting) bool { return s.Key == Hours })
+	pair := slices.IndexFunc(d.Settings, func(s Setting) bool { return s.Key == Start || s.Key == Stop })
+	switch {
+	case hours < 0 || pair < 0:
+	case d.Settings[hours].Source == d.Settings[pair].Source:
+		d.Faults = append(d.Faults, Fault{Setting: d.Settings[hours], Cause: fmt.Errorf("it is another form of %s; remove one of them", d.Settings[pair].Key)})
+	case len(d.starts)+len(d.stops) > 0:
+		d.Faults = append(d.Faults, Fault{Setting: d.Settings[pair], Cause: fmt.Errorf("it is half of a schedule, over an inherited %s; give both a start and a stop", Hours)})
+	default:
+		// It says "never", which cancels the inherited hours.
+		d.OnDemand = false
+	}
 }
 
 func precedence(source Source) int {

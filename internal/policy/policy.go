@@ -22,6 +22,8 @@ type Policy struct {
 
 	// Schedule is nil where there is neither a start nor a stop.
 	Schedule *schedule.Schedule
+	// OnDemand means asleep unless used. There is then no Schedule.
+	OnDemand bool
 	// StopOnly means "off every night, on by hand".
 	StopOnly bool
 	// Entries is the number of starts and stops.
@@ -39,6 +41,10 @@ type Policy struct {
 	// Overrides is in order of precedence, and has expired ones too.
 	Overrides []Override
 	After     []Target
+
+	// WakeOn is the Services whose requests keep the workload awake for WakeFor, unless WakeIgnore matches.
+	WakeOn, WakeIgnore []string
+	WakeFor            time.Duration
 }
 
 // Override is an awake-until or an asleep-until.
@@ -73,6 +79,14 @@ func (p *Policy) SourceOf(key Key) Source {
 		}
 	}
 	return ""
+}
+
+// HasHours tells whether anything but an override says when the workload sleeps.
+func (p *Policy) HasHours() bool { return p.Schedule != nil || p.OnDemand }
+
+// SameHours compares the schedules, however each was spelt.
+func (p *Policy) SameHours(other *Policy) bool {
+	return p.OnDemand == other.OnDemand && p.Schedule.Equal(other.Schedule)
 }
 
 // LiveOverride returns the override that holds at now.

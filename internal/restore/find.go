@@ -3,8 +3,10 @@ package restore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kube-offhours/offhours/internal/kinds"
@@ -21,6 +23,8 @@ type Found struct {
 	Failed, Skipped []error
 
 	fleet *workload.Fleet
+	// slices lead to the waker. They are removed only when everything is restored, as a Service is not one workload's.
+	slices []discoveryv1.EndpointSlice
 }
 
 // Find lists every scalable kind, as the controller's settings may be gone.
@@ -47,6 +51,11 @@ func Find(ctx context.Context, scope overview.Scope) (Found, error) {
 	if wantsAll := scope.Selector == "" && len(scope.Names) == 0; wantsAll {
 		for _, o := range found.fleet.AutoscalersWithoutTarget() {
 			found.Groups = append(found.Groups, []*workload.Object{o})
+		}
+		// Without the waker, nobody has granted the right to list these, and there are none.
+		var listErr error
+		if found.slices, listErr = scope.OurSlices(ctx); listErr != nil && !apierrors.IsForbidden(listErr) {
+			found.Failed = append(found.Failed, fmt.Errorf("listing EndpointSlices: %w", listErr))
 		}
 	}
 	return found, err

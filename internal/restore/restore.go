@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
@@ -41,6 +42,9 @@ func (f Found) Preview(ctx context.Context, api *cluster.Client) (outcomes []Out
 		_, outcome := undo(ctx, api, o)
 		outcomes = append(outcomes, outcome)
 	}
+	for _, slice := range f.slices {
+		outcomes = append(outcomes, removalOf(slice, nil))
+	}
 	return worthTelling(outcomes)
 }
 
@@ -59,7 +63,19 @@ func (f Found) Restore(ctx context.Context, api *cluster.Client) []Outcome {
 		})
 	}
 	_ = pool.Wait() // The errors are in the outcomes.
-	return worthTelling(slices.Concat(outcomes...))
+	all := slices.Concat(outcomes...)
+	for _, slice := range f.slices {
+		all = append(all, removalOf(slice, client.IgnoreNotFound(api.Delete(ctx, &slice))))
+	}
+	return worthTelling(all)
+}
+
+func removalOf(slice discoveryv1.EndpointSlice, err error) Outcome {
+	outcome := Outcome{Ref: decide.Ref{Kind: "endpointslice", Namespace: slice.Namespace, Name: slice.Name}, Err: err}
+	if err == nil {
+		outcome.Change = "removed"
+	}
+	return outcome
 }
 
 func worthTelling(outcomes []Outcome) []Outcome {

@@ -65,6 +65,9 @@ func (s *Server) week(r *http.Request) (week, error) {
 		Context: s.Context, Now: now, Notes: slices.Concat(snapshot.Notes, savings.LeftOut), Savings: savings,
 		Workloads: []row{}, Partial: s.Scope.Selector != "",
 	}
+	if len(savings.IfUnused) > 0 {
+		w.Notes = append(w.Notes, "the bars and the savings assume that no request or deploy wakes anything")
+	}
 	for _, shown := range rows {
 		past, _ := snapshot.Routine(ctx, shown.Ref, now.Add(-longestDay), now) // The Row warns of a forecast that fails.
 		ahead := slices.DeleteFunc(slices.Clone(shown.Timeline), func(p overview.Point) bool { return p.At.Sub(now) > overview.Week+time.Hour })

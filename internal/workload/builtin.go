@@ -60,8 +60,9 @@ func unreadyIf(lacksPods bool) decide.Rollout {
 }
 
 func isOurOwn(d *appsv1.Deployment) bool {
-	hasOurLabels := d.Labels["app.kubernetes.io/name"] == Manager && d.Labels["app.kubernetes.io/component"] == "controller"
-	hasOurName := d.Namespace == Manager && d.Name == Manager
+	isOurComponent := slices.Contains([]string{"controller", "waker"}, d.Labels["app.kubernetes.io/component"])
+	hasOurLabels := isOurComponent && d.Labels["app.kubernetes.io/name"] == Manager
+	hasOurName := d.Namespace == Manager && slices.Contains([]string{Manager, Manager + "-waker"}, d.Name)
 	return hasOurLabels || hasOurName
 }
 

@@ -11,14 +11,16 @@ import (
 // State is kept in labels, because `kubectl rollout undo` replaces a Deployment's annotations with an old ReplicaSet's.
 // These labels are users' data: every later version must read them. testdata/labels-v1.json holds them to that.
 const (
-	labelState    = policy.Prefix + "state"
-	labelRestore  = policy.Prefix + "restore-replicas"
-	labelLast     = policy.Prefix + "last-replicas"
-	labelSince    = policy.Prefix + "since"
-	labelRounds   = policy.Prefix + "rounds"
-	labelOverride = policy.Prefix + "override"
-	labelSeen     = policy.Prefix + "seen"
-	labelTemplate = policy.Prefix + "template"
+	labelState     = policy.Prefix + "state"
+	labelRestore   = policy.Prefix + "restore-replicas"
+	labelLast      = policy.Prefix + "last-replicas"
+	labelSince     = policy.Prefix + "since"
+	labelRounds    = policy.Prefix + "rounds"
+	labelOverride  = policy.Prefix + "override"
+	labelSeen      = policy.Prefix + "seen"
+	labelUsedAt    = policy.Prefix + "used-at"
+	labelUsedUntil = policy.Prefix + "used-until"
+	labelTemplate  = policy.Prefix + "template"
 
 	labelPurpose       = policy.Prefix + "purpose"
 	labelRestoreMin    = policy.Prefix + "restore-min-replicas"
@@ -41,6 +43,7 @@ func (want labelSet) differFrom(have map[string]string) bool {
 
 func readState(labels map[string]string) decide.State {
 	state := decide.State{Seen: readStamp(labels[labelSeen])}
+	state.Used = decide.Usage{At: readStamp(labels[labelUsedAt]), Until: readStamp(labels[labelUsedUntil])}
 	switch phase := decide.Phase(labels[labelState]); phase {
 	case decide.Asleep, decide.Held, decide.Contested:
 		state.Phase = phase
@@ -62,7 +65,7 @@ func stateLabels(state decide.State) labelSet {
 		labelState: nonEmpty(string(state.Phase)), labelRestore: countLabel(state.Restore), labelLast: countLabel(state.Last),
 		labelSince: numberLabel(state.Since), labelOverride: numberLabel(state.Override), labelSeen: numberLabel(state.Seen),
 		labelRounds:   countLabel(decide.Count{N: state.Rounds, Known: state.Rounds > 0}),
-		labelTemplate: numberLabel(state.Template),
+		labelTemplate: numberLabel(state.Template), labelUsedAt: numberLabel(state.Used.At), labelUsedUntil: numberLabel(state.Used.Until),
 	}
 	if state.Phase != decide.Awake && !state.Restore.Known {
 		// A person may still make sense of a count that offhours cannot read, so the label is left as it is.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,6 +37,8 @@ type Object struct {
 	// Requests is for one replica.
 	Requests    Requests
 	Owned, Self bool
+	// PodLabels tells which Services lead to its pods. It is one string such as "app=web,tier=front", to save memory.
+	PodLabels string
 	// LacksField means that an object without a Go type has nothing at its kind's Field.
 	LacksField bool
 
@@ -154,7 +157,7 @@ func (o *Object) readReadiness(statusIsCurrent bool, readyPods int32) {
 
 func (o *Object) readTemplate(pod *corev1.PodTemplateSpec) {
 	encoded, _ := pod.Marshal() // A pod template holds nothing that can fail to encode.
-	o.Template = crc32.ChecksumIEEE(encoded)
+	o.Template, o.PodLabels = crc32.ChecksumIEEE(encoded), labels.Set(pod.Labels).String()
 	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: withDefaultRequests(pod.Spec)}, resourcehelper.PodResourcesOptions{})
 	o.Requests = Requests{MilliCPU: requests.Cpu().MilliValue(), MemoryBytes: requests.Memory().Value()}
 }

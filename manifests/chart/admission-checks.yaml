@@ -35,7 +35,7 @@
 - keys: [holidays]
   message: needs dates with the year first, such as 2027-02-01
   any: ['(^|[\s,])\d\d?/\d\d?/\d{4}']
-- keys: [grace]
+- keys: [grace, wake-for]
   message: needs a unit, such as 30m or 2h
   any: ['^[1-9]\d*$']
 - keys: [awake-until, asleep-until]

@@ -13,6 +13,7 @@ annotated:
 keys:
 - start
 - stop
+- hours
 - timezone
 - start-replicas
 - stop-replicas
@@ -20,6 +21,9 @@ keys:
 - grace
 - awake-until
 - asleep-until
+- wake-on
+- wake-for
+- wake-ignore
 - exclude
 - after
 - kinds

@@ -8,16 +8,20 @@ image:
 imagePullSecrets: []
 
 # What a workload gets where neither it nor its Namespace has the annotation.
-# start and stop reach only the Namespaces that match namespaceSelector.
+# start, stop and hours reach only the Namespaces that match namespaceSelector.
 defaults: {}
   # namespaceSelector: env in (dev, preview)
   # start: Mon-Fri 08:00
   # stop: Mon-Fri 20:00
+  # hours: on-demand
   # timezone: Asia/Tokyo
   # startReplicas: 1
   # stopReplicas: 0
   # holidays: JP
   # grace: 1h
+  # wakeOn: web
+  # wakeFor: 1h
+  # wakeIgnore: /healthz
   # exclude: false
   # kinds: deployment,statefulset
 
@@ -61,6 +65,20 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 priorityClassName: ""
+
+# Have a request to a Service in offhours/wake-on wake what sleeps. This brings
+# the waker's Deployment, and the controller's right to write EndpointSlices.
+waker:
+  enabled: false
+  replicas: 1
+  # Leave the waker's Pod out of the endpoints, as Istio's ambient mode needs.
+  withoutTargetRef: false
+  resources:
+    requests:
+      cpu: 10m
+      memory: 64Mi
+    limits:
+      memory: 256Mi
 
 # Warn at `kubectl apply` about misspelt annotations. It never blocks.
 # Needs Kubernetes 1.30 and cluster rights.

@@ -4,4 +4,9 @@ kind: Policy
 omitStages: [RequestReceived]
 rules:
   - level: Metadata
-    users: [system:serviceaccount:offhours:offhours]
+    users: [system:serviceaccount:offhours:offhours, system:serviceaccount:offhours:offhours-waker]
+  # The controller manager's write to an EndpointSlice is the moment at which an endpoint gets ready.
+  - level: Metadata
+    verbs: [create, update]
+    resources:
+      - {group: discovery.k8s.io, resources: [endpointslices]}

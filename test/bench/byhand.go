@@ -42,9 +42,14 @@ func wakeByHand(ctx context.Context, c client.WithWatch, key client.ObjectKey) (
 	if err := patch(ctx, c, key, `{"metadata":{"annotations":{"offhours/asleep-until":null,"offhours/awake-until":%q}}}`, tomorrow()); err != nil {
 		return 0, err
 	}
-	_, err = watchtools.UntilWithoutRetry(ctx, changes, func(change watch.Event) (bool, error) {
+	err = untilScaledUp(ctx, changes)
+	return time.Since(sent), err
+}
+
+func untilScaledUp(ctx context.Context, changes watch.Interface) error {
+	_, err := watchtools.UntilWithoutRetry(ctx, changes, func(change watch.Event) (bool, error) {
 		deployment, ok := change.Object.(*appsv1.Deployment)
 		return ok && *deployment.Spec.Replicas > 0, nil
 	})
-	return time.Since(sent), err
+	return err
 }

@@ -17,11 +17,11 @@ import (
 	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
-// runtimeEnv returns the Go runtime's variables as the installed Deployment
+// runtimeEnv returns the Go runtime's variables as an installed Deployment
 // sets them. To try other values, set them for the benchmark itself.
-func runtimeEnv(ctx context.Context, c client.Client) ([]string, error) {
+func runtimeEnv(ctx context.Context, c client.Client, deployment string) ([]string, error) {
 	var installed appsv1.Deployment
-	if err := c.Get(ctx, client.ObjectKey{Namespace: controlplane.Installed, Name: controlplane.Installed}, &installed); err != nil {
+	if err := c.Get(ctx, client.ObjectKey{Namespace: controlplane.Installed, Name: deployment}, &installed); err != nil {
 		return nil, err
 	}
 	container := installed.Spec.Template.Spec.Containers[0]
@@ -47,6 +47,8 @@ type usage struct {
 	at           time.Time
 	cpuSeconds   float64
 	rss, peakRSS mebibytes
+	// binaryRSS is the part of rss that is pages of the binary itself.
+	binaryRSS mebibytes
 }
 
 type mebibytes uint64
@@ -58,5 +60,8 @@ func usageOf(pid int) (usage, error) {
 	}
 	stat, statErr := process.Stat()
 	status, statusErr := process.NewStatus()
-	return usage{time.Now(), stat.CPUTime(), mebibytes(status.VmRSS >> 20), mebibytes(status.VmHWM >> 20)}, errors.Join(statErr, statusErr)
+	return usage{
+		at: time.Now(), cpuSeconds: stat.CPUTime(),
+		rss: mebibytes(status.VmRSS >> 20), peakRSS: mebibytes(status.VmHWM >> 20), binaryRSS: mebibytes(status.RssFile >> 20),
+	}, errors.Join(statErr, statusErr)
 }

@@ -47,11 +47,22 @@ func memberIndex(name string) (i int, ok bool) {
 
 func awakeCount(i int) int32 { return int32(1 + i%3) }
 
-func (f fleet) create(ctx context.Context) error {
+func createNamespace(ctx context.Context, c client.Client, name string) error {
+	return c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+}
+
+func (f fleet) createNamespaces(ctx context.Context) error {
 	for i := 0; i < f.size; i += perNamespace {
-		if err := f.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: memberKey(i).Namespace}}); err != nil {
+		if err := createNamespace(ctx, f.client, memberKey(i).Namespace); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (f fleet) create(ctx context.Context) error {
+	if err := f.createNamespaces(ctx); err != nil {
+		return err
 	}
 	return controlplane.InParallel(ctx, f.size, func(ctx context.Context, i int) error {
 		var deployment appsv1.Deployment

@@ -1,7 +1,9 @@
 // Bench measures offhours on a fleet that is all due in the same minute, beside a bare patch loop on
 // the same fleet and control plane. It needs Linux, where it reads the controller's use from /proc.
+// With -waker it measures wake on request instead, and fails if a figure is over its limit.
 //
 //	go run ./test/bench -n 5000 [-- flags for offhours run]
+//	go run ./test/bench -waker -n 1000
 package main
 
 import (
@@ -16,18 +18,23 @@ import (
 
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/kube-offhours/offhours/test/standin"
 )
 
 type options struct {
 	size              int
+	waker             bool
 	controllerManager bool
 	idle, night       time.Duration
 	controllerFlags   []string
 }
 
 func main() {
+	standin.RunWakerIfAsked()
 	var opts options
 	flag.IntVar(&opts.size, "n", 1000, "how many Deployments")
+	flag.BoolVar(&opts.waker, "waker", false, "measure wake on request, with a sleeping Service for each Deployment")
 	flag.BoolVar(&opts.controllerManager, "controller-manager", false, "run kube-controller-manager, so that Pods come and go")
 	flag.DurationVar(&opts.idle, "idle", 30*time.Second, "the least time for which to watch the idle controller")
 	flag.DurationVar(&opts.night, "night", 0, "the time from the stop to the start, rounded up to minutes (default: from the bare loop's speed)")
@@ -47,6 +54,13 @@ func run(opts options) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if opts.waker {
+		results, err := measureWaker(ctx, opts)
+		if err != nil {
+			return err
+		}
+		return errors.Join(results.print(os.Stdout), results.overLimit())
+	}
 	results, err := measure(ctx, opts)
 	if err != nil {
 		return err

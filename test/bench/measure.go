@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
-	"path/filepath"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,56 +20,35 @@ type bench struct {
 	results
 	plane      *controlplane.ControlPlane
 	fleet      fleet
+	binary     string
 	controller *controlplane.Controller
 	// pass is how long one write to every Deployment takes. The rest of the run is planned from it.
 	pass time.Duration
 }
 
 func measure(ctx context.Context, opts options) (*results, error) {
-	dir, err := os.MkdirTemp("", "offhours-bench-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	auditLog := filepath.Join(dir, "audit.log")
-
-	log.Print("starting a control plane")
-	plane, err := controlplane.Start(ctx, controlplane.Options{ControllerManager: opts.controllerManager, APIServerFlags: auditFlags(auditLog)})
-	if err != nil {
-		return nil, err
-	}
-	defer plane.Stop()
-	b := &bench{
-		results: results{options: opts, of: map[transition]*transitionResults{sleep: {}, wake: {}}},
-		plane:   plane,
-		fleet:   fleet{plane.Client, opts.size, opts.controllerManager},
-	}
-	for _, stage := range []func(context.Context) error{
-		b.install, b.createFleet, b.runBareLoop, b.scheduleFleet, b.startController, b.runNight, b.stopController, b.runBareLoop,
-	} {
-		if err := stage(ctx); err != nil {
-			return nil, err
-		}
-	}
-	plane.APIServer.Kill() // Nothing may write to the audit log while it is read.
-	b.requests, err = readRequests(auditLog)
+	b := &bench{results: results{options: opts, of: map[transition]*transitionResults{sleep: {}, wake: {}}}}
+	audited, err := runStages(ctx, opts.controllerManager, func(plane *controlplane.ControlPlane) []stage {
+		b.plane, b.fleet = plane, fleet{plane.Client, opts.size, opts.controllerManager}
+		return []stage{b.install, b.createFleet, b.runBareLoop, b.scheduleFleet, b.startController, b.runNight, b.stopController, b.runBareLoop}
+	})
+	b.requests = audited.by(controllerAccount)
 	return &b.results, err
 }
 
-func (b *bench) install(ctx context.Context) error {
+func (b *bench) install(ctx context.Context) (err error) {
 	log.Print("building and installing offhours")
-	binary, err := controlplane.Build(ctx, b.plane.Dir)
-	if err != nil {
+	if b.binary, err = controlplane.Build(ctx, b.plane.Dir); err != nil {
 		return err
 	}
 	if err := b.plane.Install(ctx); err != nil {
 		return err
 	}
-	if b.env, err = runtimeEnv(ctx, b.plane.Client); err != nil {
+	if b.env, err = runtimeEnv(ctx, b.plane.Client, controlplane.Installed); err != nil {
 		return err
 	}
 	b.controller, err = b.plane.NewController(ctx, controlplane.ControllerOptions{
-		Binary: binary, Env: b.env, Flags: append([]string{"--leader-elect"}, b.controllerFlags...),
+		Binary: b.binary, Env: b.env, Flags: append([]string{"--leader-elect"}, b.controllerFlags...),
 	})
 	return err
 }

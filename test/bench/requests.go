@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/frontdoor"
 	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
@@ -19,13 +20,20 @@ import (
 type request struct {
 	Stage, Verb              string
 	RequestReceivedTimestamp time.Time
-	ObjectRef                struct{ Resource string }
+	User                     struct{ Username string }
+	ObjectRef                struct{ Resource, Namespace string }
 	ResponseStatus           struct{ Code int }
 }
 
 type requests []request
 
-// auditFlags has the API server log the requests of the controller's ServiceAccount, which the bare loop uses too.
+// The bare loop uses the controller's account too.
+const (
+	controllerAccount = "system:serviceaccount:" + controlplane.Installed + ":" + controlplane.Installed
+	wakerAccount      = "system:serviceaccount:" + controlplane.Installed + ":" + frontdoor.WakerName
+)
+
+// auditFlags has the API server log the requests that audit-policy.yaml selects.
 func auditFlags(logFile string) []string {
 	return []string{"--audit-log-path=" + logFile, "--audit-log-maxsize=10000", // In MiB: never rotate.
 		"--audit-policy-file=" + filepath.Join(controlplane.Root(), "test", "bench", "audit-policy.yaml")}
@@ -47,6 +55,10 @@ func readRequests(logFile string) (requests, error) {
 		}
 	}
 	return all, nil
+}
+
+func (all requests) by(accounts ...string) requests {
+	return slices.DeleteFunc(slices.Clone(all), func(r request) bool { return !slices.Contains(accounts, r.User.Username) })
 }
 
 // between returns the requests in that period, apart from those for the Lease, and those for the Lease.

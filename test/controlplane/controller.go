@@ -27,7 +27,7 @@ type ControllerOptions struct {
 	Env    []string
 }
 
-// A Controller is `offhours run` as a process. It is ready when its /readyz says so.
+// A Controller is `offhours run`, or `offhours waker`, as a process. It is ready when its /readyz says so.
 type Controller struct {
 	*Process
 	// MetricsURL and ProbesURL have no path.
@@ -36,9 +36,19 @@ type Controller struct {
 
 // NewController prepares a controller on free loopback ports, for the caller to Start.
 func (cp *ControlPlane) NewController(ctx context.Context, options ControllerOptions) (*Controller, error) {
+	return cp.newServer(ctx, "run", Installed, options)
+}
+
+// NewWaker is NewController for `offhours waker`, under the ServiceAccount in manifests/waker.yaml.
+func (cp *ControlPlane) NewWaker(ctx context.Context, bindAddress string, options ControllerOptions) (*Controller, error) {
+	options.Flags = append(options.Flags, "--bind-address="+bindAddress)
+	return cp.newServer(ctx, "waker", Installed+"-waker", options)
+}
+
+func (cp *ControlPlane) newServer(ctx context.Context, command, account string, options ControllerOptions) (*Controller, error) {
 	if options.Config == nil {
 		var err error
-		if options.Config, err = cp.ServiceAccount(ctx, Installed, Installed); err != nil {
+		if options.Config, err = cp.ServiceAccount(ctx, Installed, account); err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +58,7 @@ func (cp *ControlPlane) NewController(ctx context.Context, options ControllerOpt
 	if err := errors.Join(kubeconfigErr, metricsErr, probesErr); err != nil {
 		return nil, err
 	}
-	args := []string{"run", "--kubeconfig=" + kubeconfig, "--metrics-bind-address=" + metrics, "--health-probe-bind-address=" + probes}
+	args := []string{command, "--kubeconfig=" + kubeconfig, "--metrics-bind-address=" + metrics, "--health-probe-bind-address=" + probes}
 	return &Controller{
 		Process: cp.adopt(&Process{
 			path: options.Binary, args: append(args, options.Flags...), env: options.Env,

@@ -124,7 +124,7 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context, etcdURL string, extr
 	flags := []string{
 		"--etcd-servers=" + etcdURL, "--bind-address=" + host, "--secure-port=" + port,
 		"--advertise-address=" + host, "--endpoint-reconciler-type=none", // An Endpoint may not be on loopback.
-		"--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24",
+		"--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/16",
 	}
 	ready := answers(httpClient, cp.Config.Host+"/readyz")
 	cp.APIServer, err = cp.start(ctx, "kube-apiserver", ready, slices.Concat(flags, credentialFlags, extraFlags)...)
@@ -137,7 +137,7 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context, etcdURL string, extr
 
 func (cp *ControlPlane) startControllerManager(ctx context.Context) error {
 	controllers := []string{
-		"deployment", "replicaset", "statefulset", "cronjob", "job", "horizontalpodautoscaling",
+		"deployment", "replicaset", "statefulset", "cronjob", "job", "horizontalpodautoscaling", "endpointslice",
 		"namespace", "serviceaccount", "garbagecollector", "clusterrole-aggregation",
 	}
 	// It has no port to ask, so its first piece of work stands for readiness.

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/test/controlplane"
+	"github.com/kube-offhours/offhours/test/standin"
 )
 
 const (
@@ -34,6 +35,9 @@ type demo struct {
 	plane      *controlplane.ControlPlane
 	binary     string
 	controller *controlplane.Controller
+	// node is nil without kube-controller-manager, as there are no Pods then.
+	node    *standin.Node
+	preview *preview
 
 	replicas   counts
 	eventsSeen map[types.UID]bool
@@ -50,13 +54,18 @@ func run(ctx context.Context, out *screen, keep bool) error {
 	if err != nil {
 		return err
 	}
+	ctx, stopStandIns := context.WithCancel(ctx)
 	defer func() {
+		stopStandIns()
 		plane.Stop()
 		out.heading("The cluster is gone again.")
 	}()
-	out.done("a real control plane at %s, with no nodes, so no Pod will run", plane.Config.Host)
+	out.done("a real control plane at %s, with no real node, so no container will run", plane.Config.Host)
 
 	d := &demo{screen: out, plane: plane, replicas: counts{}, eventsSeen: map[types.UID]bool{}}
+	if missing == nil {
+		d.node = &standin.Node{Plane: plane}
+	}
 	if err := d.install(ctx); err != nil {
 		return err
 	}
@@ -74,6 +83,9 @@ func (d *demo) install(ctx context.Context) (err error) {
 		return err
 	}
 	d.done("kubectl apply -f manifests/install.yaml")
+	if err := d.installWaker(ctx); err != nil {
+		return err
+	}
 	if d.binary, err = controlplane.Build(ctx, d.plane.Dir); err != nil {
 		return err
 	}
@@ -83,11 +95,14 @@ func (d *demo) install(ctx context.Context) (err error) {
 	if err := d.controller.Start(ctx); err != nil {
 		return err
 	}
-	d.done("offhours run, under the ServiceAccount from that file")
+	d.done("offhours run, under the ServiceAccount from manifests/install.yaml")
 	return nil
 }
 
 func (d *demo) play(ctx context.Context) error {
+	if err := d.createPreview(ctx); err != nil {
+		return err
+	}
 	d.heading("What a schedule does, before it is applied")
 	if err := d.offhours(ctx, "plan", "-f", "examples/office-hours.yaml"); err != nil {
 		return err
@@ -109,17 +124,24 @@ func (d *demo) play(ctx context.Context) error {
 	if err := d.offhours(ctx, "status"); err != nil {
 		return err
 	}
-	return d.await(ctx, second, "shop wakes with the count that it had", counts{"nginx": 2, "shop": 3})
+	if err := d.await(ctx, second, "shop wakes with the count that it had", counts{"nginx": 2, "shop": 3}); err != nil {
+		return err
+	}
+	return d.wakeByRequest(ctx)
 }
 
 func (d *demo) create(ctx context.Context, name string, replicas int32, annotations map[string]string) error {
 	annotations["offhours/timezone"] = "UTC"
 	d.say("%s, replicas: %d", d.styled(cyan, name), replicas)
+	d.showAnnotations(annotations)
+	d.replicas[name] = replicas
+	return d.plane.Client.Create(ctx, controlplane.Deployment(namespace, name, replicas, annotations))
+}
+
+func (d *demo) showAnnotations(annotations map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		d.say("  %s: %q", key, annotations[key])
 	}
-	d.replicas[name] = replicas
-	return d.plane.Client.Create(ctx, controlplane.Deployment(namespace, name, replicas, annotations))
 }
 
 // await counts down to due, showing what changes, until the Deployments have the wanted counts and each change has its Event.
@@ -173,12 +195,14 @@ func (d *demo) showEvent(event *corev1.Event) (isNew bool) {
 		return false
 	}
 	d.eventsSeen[event.UID] = true
-	d.report(event.InvolvedObject.Name, d.styled(yellow, "Event "+event.Reason+":")+" "+event.Message)
+	d.reportAt(event.CreationTimestamp.Time, event.InvolvedObject.Name, d.styled(yellow, "Event "+event.Reason+":")+" "+event.Message)
 	return true
 }
 
-func (d *demo) report(name, text string) {
-	d.say("%s  %s  %s", d.styled(faint, time.Now().UTC().Format(time.TimeOnly)), d.styled(cyan, fmt.Sprintf("%-5s", name)), text)
+func (d *demo) report(name, text string) { d.reportAt(time.Now(), name, text) }
+
+func (d *demo) reportAt(at time.Time, name, text string) {
+	d.say("%s  %s  %s", d.styled(faint, at.UTC().Format(time.TimeOnly)), d.styled(cyan, fmt.Sprintf("%-5s", name)), text)
 }
 
 // offhours runs a command straight on the screen, so that it can tell a terminal from a pipe.
@@ -196,6 +220,9 @@ func (d *demo) offhours(ctx context.Context, args ...string) error {
 func (d *demo) stayUp(ctx context.Context) error {
 	kubectl, err := controlplane.Find(ctx, "kubectl")
 	if err != nil {
+		return err
+	}
+	if err := d.inviteBrowser(ctx); err != nil {
 		return err
 	}
 	d.heading("The cluster stays up until Ctrl-C. In another terminal:")

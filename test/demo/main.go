@@ -1,4 +1,5 @@
-// Demo shows offhours scaling two Deployments on a throwaway control plane, and fails if it does not.
+// Demo shows offhours scaling two Deployments, and a request waking a third, on a throwaway control plane. It fails if
+// that does not happen.
 //
 //	go run ./test/demo [-keep]
 package main
@@ -13,9 +14,12 @@ import (
 
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/kube-offhours/offhours/test/standin"
 )
 
 func main() {
+	standin.RunWakerIfAsked()
 	keep := flag.Bool("keep", false, "stay up afterwards, until Ctrl-C")
 	flag.Parse()
 	ctrllog.SetLogger(logr.Discard())

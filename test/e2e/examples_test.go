@@ -21,7 +21,11 @@ func TestExamples(t *testing.T) {
 	c.run("", "kubectl", "apply", "--filename=test/e2e/testdata/crds")
 	c.run("", "kubectl", "wait", "--for=condition=Established", "--filename=test/e2e/testdata/crds")
 	home := c.restrictedNamespace(controlplane.Installed)
-	home.helm("install", "offhours", chartFolder, "--set=extraKinds={rollouts.argoproj.io}")
+	home.helm("install", "offhours", chartFolder, "--set=extraKinds={rollouts.argoproj.io},waker.enabled=true")
+	// The waker's Pod never starts here, so an endpoint stands in for it.
+	home.apply(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: [{addresses: [192.0.2.2]}],
+  metadata: {name: waker, labels: {kubernetes.io/service-name: offhours-waker}}}`)
+	home.chartPod("waker")
 	home.startControllerPod()
 
 	var applied unstructured.UnstructuredList
@@ -29,7 +33,7 @@ func TestExamples(t *testing.T) {
 	var workloads []*object
 	for _, item := range applied.Items {
 		switch item.GetKind() {
-		case "Namespace", "HorizontalPodAutoscaler", "ScaledObject":
+		case "Namespace", "HorizontalPodAutoscaler", "ScaledObject", "Service":
 			continue
 		}
 		if item.GetAnnotations()["offhours/exclude"] == "" {
@@ -50,7 +54,9 @@ func TestExamples(t *testing.T) {
 	}
 
 	// With every kind asleep, this is the place to show that the uninstall hook has the rights for all.
+	c.run("", "kubectl", "get", "endpointslice/web-offhours", "--namespace=preview-42")
 	home.uninstallRelease()
+	c.waitForNoSlices()
 	if left := c.run("", "kubectl", "get", "deployments,statefulsets,cronjobs,rollouts,hpa,scaledobjects", "--all-namespaces",
 		"--output=jsonpath={.items[*].metadata.labels}"); strings.Contains(left, "offhours/") {
 		t.Errorf("helm uninstall left state labels: %s", left)

@@ -17,13 +17,20 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kube-offhours/offhours/test/controlplane"
+	"github.com/kube-offhours/offhours/test/standin"
 )
+
+// builtBinary is the variable by which a test that runs itself again passes the binary on.
+const builtBinary = "E2E_BUILT_BINARY"
 
 var (
 	binaryDir   string
 	sharedPlane *controlplane.ControlPlane
 
 	buildOnce = sync.OnceValues(func() (string, error) {
+		if path := os.Getenv(builtBinary); path != "" {
+			return path, nil
+		}
 		return controlplane.Build(context.Background(), binaryDir)
 	})
 	startSharedOnce = sync.OnceValue(func() error {
@@ -39,6 +46,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	standin.RunWakerIfAsked()
 	ctrllog.SetLogger(logr.Discard())
 	var err error
 	if binaryDir, err = os.MkdirTemp("", "offhours-e2e-"); err != nil {

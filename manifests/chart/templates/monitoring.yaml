@@ -27,7 +27,9 @@ metadata:
 spec:
   selector:
     matchLabels:
-      {{- include "offhours.labels" "controller" | nindent 6 }}
+      app.kubernetes.io/name: offhours
+    matchExpressions:
+      - {key: app.kubernetes.io/component, operator: In, values: [controller, waker]}
   endpoints:
     - port: metrics
       # The freed-requests counters name the workloads' namespace, not the pod's.

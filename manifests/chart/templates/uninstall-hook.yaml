@@ -1,3 +1,12 @@
+{{- define "offhours.restoreRules" -}}
+{{ include "offhours.workloadRules" (dict "root" . "verbs" "[get, list, patch]") }}
+{{- if (.Values.waker).enabled }}
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, delete]
+{{- end }}
+{{- end }}
+
 {{- /*
 Wakes everything on `helm uninstall`. It runs after the deletion, when the
 controller has lost its rights and cannot put anything back to sleep, and so it
@@ -18,7 +27,7 @@ metadata:
 {{- include "offhours.grant" (dict "name" "offhours-restore" "component" "restore" "annotations" $hook
   "subject" (dict "kind" "ServiceAccount" "name" "offhours-restore" "namespace" .Release.Namespace)
   "namespaces" .Values.namespaces
-  "rules" (include "offhours.workloadRules" (dict "root" . "verbs" "[get, list, patch]"))) }}
+  "rules" (include "offhours.restoreRules" .)) }}
 ---
 apiVersion: batch/v1
 kind: Job

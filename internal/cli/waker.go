@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	crmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/kube-offhours/offhours/internal/cluster"
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/frontdoor"
+	"github.com/kube-offhours/offhours/internal/settings"
+	"github.com/kube-offhours/offhours/internal/usertext"
+	"github.com/kube-offhours/offhours/internal/waker"
+)
+
+// leavingTakes is how long a waker that is told to stop still gets new connections. The controller has to take it out of
+// the slices, and the proxies have to follow.
+const leavingTakes = 5 * time.Second
+
+type wakerCommand struct {
+	*connection
+	server
+	address    string
+	namespaces []string
+	dial       waker.Dial
+}
+
+func newWaker(conn *connection, dial waker.Dial) *cobra.Command {
+	c := wakerCommand{connection: conn, dial: dial}
+	cmd := &cobra.Command{
+		Use:   "waker",
+		Short: "Answer for sleeping Services, and have requests wake them",
+		Long: "Answer for the Services in offhours/wake-on while their workloads sleep, and tell the controller of requests.\n" +
+			"manifests/waker.yaml runs this. Each flag can also be given as a variable: --log-level is OFFHOURS_LOG_LEVEL.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := settings.FromVariables(cmd.Flags(), os.Getenv); err != nil {
+				return err
+			}
+			return c.run(cmd)
+		},
+	}
+	// ingress-nginx sends requests to the waker at a Service's own targetPort, so these are ports that no app uses.
+	c.bind(cmd.Flags(), "127.0.0.1:19780", "127.0.0.1:19781")
+	cmd.Flags().StringVar(&c.address, "bind-address", "127.0.0.1", fmt.Sprintf("IP address on whose ports %d to %d it answers", frontdoor.FirstPort, frontdoor.LastPort))
+	cmd.Flags().StringSliceVar(&c.namespaces, "namespaces", nil, "answer only for these namespaces, which takes only namespaced Roles")
+	return cmd
+}
+
+func (c *wakerCommand) run(cmd *cobra.Command) error {
+	log, logErr := c.startLogging(cmd.ErrOrStderr())
+	parsed, err := settings.Values{Namespaces: c.namespaces}.Parse()
+	ip, ipErr := netip.ParseAddr(c.address)
+	if ipErr != nil {
+		ipErr = fmt.Errorf("--bind-address %s is not an IP address; give it without a port", usertext.Quote(c.address))
+	}
+	if err := errors.Join(logErr, err, ipErr); err != nil {
+		return err
+	}
+	if c.namespaces = parsed.Namespaces; len(c.namespaces) == 0 {
+		c.namespaces = []string{corev1.NamespaceAll}
+	}
+	config, api, err := c.connect()
+	if err != nil {
+		return err
+	}
+	if err := c.requireRights(cmd.Context(), api); err != nil {
+		return err
+	}
+	options := c.managerOptions(log)
+	options.GracefulShutdownTimeout = new(leavingTakes + waker.DefaultLimits.Hold + time.Second)
+	mgr, err := newManager(config, options)
+	if err != nil {
+		return err
+	}
+
+	w := waker.New(waker.Options{
+		Listen: func(port int32) (net.Listener, error) {
+			return net.Listen("tcp", netip.AddrPortFrom(ip, uint16(port)).String())
+		},
+		Dial: c.dial, Report: c.reporter(api), Limits: waker.DefaultLimits, Clock: clock.RealClock{}, Log: log,
+	})
+	defer w.Close()
+	crmetrics.Registry.MustRegister(w.Metrics.Collectors()...)
+	var isListening atomic.Bool
+	err = errors.Join(
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return c.serve(ctx, api, w, &isListening, log) })),
+		mgr.AddReadyzCheck("listening", func(*http.Request) error {
+			if !isListening.Load() {
+				return errors.New("it is not listening for every Service yet, or is leaving")
+			}
+			return nil
+		}))
+	if err != nil {
+		return err
+	}
+	log.Info("Starting the waker", "version", currentVersion(), "address", c.address)
+	go returnMemory(cmd.Context())
+	return mgr.Start(cmd.Context())
+}
+
+func (c *wakerCommand) requireRights(ctx context.Context, api *cluster.Client) error {
+	needs := []cluster.Access{{Resource: coordinationv1.Resource("leases"), Namespace: c.controllerNamespace, Verbs: []string{"create"}}}
+	for _, namespace := range c.namespaces {
+		needs = append(needs, cluster.Access{Resource: discoveryv1.Resource("endpointslices"), Namespace: namespace, Verbs: []string{"list", "watch"}})
+	}
+	for _, access := range needs {
+		if err := api.Require(ctx, access); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reporter takes a Lease that already exists for success, because the controller has yet to act on that one.
+func (c *wakerCommand) reporter(api *cluster.Client) func(context.Context, frontdoor.Name, decide.Request) error {
+	return func(ctx context.Context, name frontdoor.Name, request decide.Request) error {
+		ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+		defer cancel()
+		return client.IgnoreAlreadyExists(api.Create(ctx, frontdoor.NewLease(c.controllerNamespace, name, request)))
+	}
+}
+
+// serve goes on past the end of ctx, until the requests that are held have had their answers.
+func (c *wakerCommand) serve(ctx context.Context, api *cluster.Client, w *waker.Waker, isListening *atomic.Bool, log logr.Logger) error {
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWatching()
+	loaded := cluster.Follower[*discoveryv1.EndpointSlice]{
+		Client: api, Blank: &discoveryv1.EndpointSlice{}, BlankList: &discoveryv1.EndpointSliceList{}, Namespaces: c.namespaces, Changed: w.SliceChanged,
+	}.Start(watching)
+	if !cache.WaitForCacheSync(ctx.Done(), loaded...) {
+		return nil
+	}
+	isListening.Store(true)
+	<-ctx.Done()
+	isListening.Store(false)
+
+	log.Info("Leaving once the open connections have ended")
+	<-w.Clock.After(leavingTakes)
+	draining, cancel := context.WithTimeout(watching, w.Limits.Hold)
+	defer cancel()
+	w.Drain(draining)
+	return nil
+}

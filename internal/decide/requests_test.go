@@ -1,0 +1,119 @@
+package decide
+
+import (
+	"testing"
+	"time"
+)
+
+var onDemand = notes{"hours": "on-demand", "wake-on": "web"}
+
+func request(h *stageHand) {
+	h.inputs[web].FrontDoors.Request = &Request{At: h.now, Service: "web", Client: "10.0.0.7", Agent: "curl/8\n"}
+}
+
+// forgetRequest is a restart after the waker's report has been cleared away.
+var forgetRequest = all(restart, change(func(in *Input) { in.FrontDoors.Request = nil }))
+
+func onDemandAsleep(rest ...moment) []moment {
+	return append([]moment{
+		{at: "Mon 09:00", do: create(3, onDemand), want: "3 held Held"},
+		{at: "Mon 10:00", want: "0 asleep Slept", says: "on a request to web"},
+	}, rest...)
+}
+
+func TestRequests(t *testing.T) {
+	atTheDoor := officeHoursWith(notes{"wake-on": "web"})
+	tell(t, map[string][]moment{
+		"a request wakes for wake-for": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: "3 awake Woke", says: `Service web from "10.0.0.7" with the agent "curl/8\n"`},
+			moment{at: "Mon 13:00", want: "0 asleep Slept", says: "the last request was on Mon 12:00"}),
+		"a restart keeps the time": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
+			moment{at: "Mon 12:30", do: forgetRequest, want: "3 awake"},
+			moment{at: "Mon 13:00", want: "0 asleep Slept"}),
+		"a request before the sleep renews it": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
+			moment{at: "Mon 12:57", do: request, want: "3 awake"},
+			moment{at: "Mon 13:57", want: "0 asleep Slept"}),
+		"a report that waited out an outage still wakes": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: down},
+			moment{at: "Mon 12:10", do: restart, want: "3 awake Woke"},
+			moment{at: "Mon 13:00", want: "0 asleep Slept"}),
+		"one older than wake-for does not": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: down},
+			moment{at: "Mon 14:00", do: restart, want: "0 asleep"}),
+		"a deploy wakes for the grace": onDemandAsleep(
+			moment{at: "Mon 12:00", do: deployOnly, want: "3 held Held"},
+			moment{at: "Mon 13:00", want: "0 asleep Slept"}),
+		"sleep ends the use, and no request wakes it": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
+			moment{at: "Mon 12:10", do: annotate(notes{"asleep-until": "Mon 12:30"}), want: "0 asleep Slept"},
+			moment{at: "Mon 12:30", want: "0 asleep"},
+			moment{at: "Mon 12:31", do: request, want: "3 awake Woke"}),
+		"a request does not shorten a hold": {
+			{at: "Mon 09:00", do: create(3, notes{"hours": "on-demand", "wake-on": "web", "wake-for": "10m"}), want: "3 held Held"},
+			{at: "Mon 09:10", do: request, want: "3 held"},
+			{at: "Mon 10:00", want: "0 asleep Slept"},
+		},
+		"use keeps a schedule's workload up past its stop": {
+			{at: "Mon 12:00", do: create(3, atTheDoor), want: "3 awake"},
+			{at: "Mon 19:58", do: request, want: "3 awake"},
+			{at: "Mon 20:58", want: "0 asleep Slept"},
+			{at: "Tue 07:30", do: request, want: "3 awake Woke"},
+			{at: "Tue 20:00", want: "0 asleep Slept"},
+		},
+		"removing the hours wakes it": onDemandAsleep(
+			moment{at: "Mon 12:00", do: annotate(notes{"hours": ""}), want: "3 awake Woke"}),
+		"without a waker the schedule holds": {
+			{at: "Mon 12:00", do: create(3, atTheDoor), want: "3 awake"},
+			{at: "Mon 20:00", do: change(func(in *Input) { in.FrontDoors.Problems = []string{"there is no waker"} }),
+				want: "0 asleep Slept Skipped", says: "there is no waker"},
+		},
+	})
+}
+
+func TestTheLastPodWaitsForTheWaker(t *testing.T) {
+	toldToSleep := func(rest ...moment) []moment {
+		return append([]moment{
+			{at: "Mon 12:00", do: create(3, notes{"hours": "on-demand", "wake-on": "web", "awake-until": "Tue 12:00"}), want: "3 awake"},
+			{at: "Mon 13:00", want: "3 awake", do: all(
+				annotate(notes{"awake-until": "Mon 13:00"}), change(func(in *Input) { in.FrontDoors.AwaitsWaker = true }))},
+		}, rest...)
+	}
+	tell(t, map[string][]moment{
+		"until the proxies have followed": toldToSleep(
+			moment{at: "Mon 13:00:01", want: "3 awake", do: change(func(in *Input) { in.FrontDoors = FrontDoors{LeadsToWaker: at("Mon 13:00:01")} })},
+			moment{at: "Mon 13:00:04", want: "0 asleep Slept"}),
+		"but not for long": toldToSleep(moment{at: "Mon 13:00:10", want: "0 asleep Slept"}),
+	})
+}
+
+func TestWhenTheWakerListens(t *testing.T) {
+	for _, c := range []struct {
+		name      string
+		with      notes
+		now       string
+		listens   bool
+		recheckAt string
+	}{
+		{"by day", notes{"wake-on": "web"}, "Mon 13:00", false, "Mon 19:55"},
+		{"just before the stop", notes{"wake-on": "web"}, "Mon 19:55", true, "Mon 20:00"},
+		{"for half of a short wake-for", notes{"wake-on": "web", "wake-for": "2m"}, "Mon 19:55", false, "Mon 19:59"},
+		{"at night", notes{"wake-on": "web"}, "Mon 20:00", true, "Tue 08:00"},
+		{"without wake-on", nil, "Mon 20:00", false, "Tue 08:00"},
+		{"excluded", notes{"wake-on": "web", "exclude": "true"}, "Mon 20:00", false, ""},
+	} {
+		h := newStageHand()
+		h.now = at("Mon 12:00")
+		create(3, officeHoursWith(c.with))(h)
+		h.pass(t, web)
+		h.now = at(c.now)
+		var recheck time.Time
+		if c.recheckAt != "" {
+			recheck = at(c.recheckAt)
+		}
+		if d := h.pass(t, web); d.Listens != c.listens || !d.Recheck.Equal(recheck) {
+			t.Errorf("%s: listens=%t until a pass at %v, want %t and %v", c.name, d.Listens, d.Recheck, c.listens, recheck)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package frontdoor
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	manager        = "offhours"
+	infoAnnotation = "offhours/front-door"
+	// kubernetesManager keeps the slices that list a Service's own Pods.
+	kubernetesManager = "endpointslice-controller.k8s.io"
+)
+
+// OurLabels selects the EndpointSlices that offhours has made.
+var OurLabels = map[string]string{discoveryv1.LabelManagedBy: manager}
+
+// Info is what the waker must know of a front door. It travels on our EndpointSlice, because the waker may read nothing
+// else. The waiting page shows it to strangers.
+type Info struct {
+	// Ignore is offhours/wake-ignore.
+	Ignore []string `json:"ignore,omitempty"`
+	// AsleepUntil is set while no request may wake the Service. Zone is the name of its zone.
+	AsleepUntil time.Time `json:"asleepUntil,omitzero"`
+	Zone        string    `json:"zone,omitempty"`
+	// Workloads is those that a request wakes. More counts the rest, if there are too many to list.
+	Workloads []Workload `json:"workloads"`
+	More      int        `json:"more,omitempty"`
+}
+
+// Workload is one line of the waiting page.
+type Workload struct {
+	Name  string `json:"name"`
+	Stage Stage  `json:"stage"`
+}
+
+// Stage is how far a workload is on its way up.
+type Stage string
+
+// The stages.
+const (
+	Asleep   Stage = "asleep"
+	Waiting  Stage = "waiting"
+	Starting Stage = "starting"
+	Ready    Stage = "ready"
+	// Off is for a workload that a request does not raise: it is parked, or someone has put it to sleep.
+	Off Stage = "off"
+	// Stuck is for one that offhours has failed to raise, or that is Off although the Service needs its pods.
+	Stuck Stage = "stuck"
+)
+
+// NewSlice returns our EndpointSlice for a Service, as yet without ports and endpoints. ingress-nginx looks only at slices
+// whose names begin with the Service's.
+func NewSlice(name Name, info Info) *discoveryv1.EndpointSlice {
+	encoded, _ := json.Marshal(info) // An Info holds nothing that can fail to encode.
+	return &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
+		Namespace: name.Namespace, Name: name.Service + "-" + manager,
+		Labels:      map[string]string{discoveryv1.LabelServiceName: name.Service, discoveryv1.LabelManagedBy: manager},
+		Annotations: map[string]string{infoAnnotation: string(encoded)},
+	}}
+}
+
+// NameOf returns the Service of any EndpointSlice.
+func NameOf(slice *discoveryv1.EndpointSlice) Name {
+	return Name{Namespace: slice.Namespace, Service: slice.Labels[discoveryv1.LabelServiceName]}
+}
+
+// IsOurs tells whether NewSlice made an EndpointSlice.
+func IsOurs(slice *discoveryv1.EndpointSlice) bool {
+	return slice.Labels[discoveryv1.LabelManagedBy] == manager && slice.Name == NameOf(slice).Service+"-"+manager
+}
+
+// InfoOf returns the Info on one of our EndpointSlices. It is zero if that is unreadable.
+func InfoOf(slice *discoveryv1.EndpointSlice) (info Info) {
+	if json.Unmarshal([]byte(slice.Annotations[infoAnnotation]), &info) != nil {
+		return Info{}
+	}
+	return info
+}
+
+// ReadyEndpoints returns those that may be given new connections.
+func ReadyEndpoints(slice *discoveryv1.EndpointSlice) []discoveryv1.Endpoint {
+	return slices.DeleteFunc(slices.Clone(slice.Endpoints), func(e discoveryv1.Endpoint) bool {
+		// With publishNotReadyAddresses, Ready is always true, and only the other two conditions tell.
+		isReady := ptr.Deref(e.Conditions.Ready, true) && ptr.Deref(e.Conditions.Serving, true)
+		return !isReady || ptr.Deref(e.Conditions.Terminating, false) || len(e.Addresses) == 0
+	})
+}
+
+// ReadyPods is ReadyEndpoints for the Service's own Pods, as Kubernetes lists them. Any other slice has none, because its
+// addresses could be anything that its writer chose.
+func ReadyPods(slice *discoveryv1.EndpointSlice) []discoveryv1.Endpoint {
+	if slice.Labels[discoveryv1.LabelManagedBy] != kubernetesManager || slice.AddressType == discoveryv1.AddressTypeFQDN {
+		return nil
+	}
+	return slices.DeleteFunc(ReadyEndpoints(slice), func(e discoveryv1.Endpoint) bool {
+		return e.TargetRef != nil && e.TargetRef.Namespace != "" && e.TargetRef.Namespace != slice.Namespace
+	})
+}

@@ -1,0 +1,143 @@
+{{- define "offhours.wakerRules" -}}
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch]
+{{- end }}
+
+{{- define "offhours.wakerReportRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+{{- end }}
+
+{{- define "offhours.routingRules" -}}
+- apiGroups: [""]
+  resources: [services]
+  verbs: [list, watch]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch, create, update, delete]
+# OpenShift asks for this before a slice may name the address of a Pod.
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices/restricted]
+  verbs: [create]
+# The waker's role owns the slices, so that they go when the waker is turned off.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [{{ ternary "clusterroles" "roles" (empty .Values.namespaces) }}]
+  resourceNames: [offhours-waker]
+  verbs: [get]
+{{- end }}
+
+{{- define "offhours.routingHomeRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list, watch, delete]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch]
+{{- end }}
+
+{{- if and (.Values.waker).enabled (not .Values.dryRun) }}
+{{- $labels := include "offhours.labels" "waker" }}
+{{- $home := list .Release.Namespace }}
+{{- $waker := dict "kind" "ServiceAccount" "name" "offhours-waker" "namespace" .Release.Namespace }}
+{{- $controller := dict "kind" "ServiceAccount" "name" "offhours" "namespace" .Release.Namespace }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: offhours-waker
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- $labels | nindent 4 }}
+
+{{- include "offhours.grant" (dict "name" "offhours-waker" "component" "waker"
+  "subject" $waker "namespaces" .Values.namespaces "rules" (include "offhours.wakerRules" .)) }}
+
+{{- include "offhours.grant" (dict "name" "offhours-waker-reports" "component" "waker"
+  "subject" $waker "namespaces" $home "rules" (include "offhours.wakerReportRules" .)) }}
+
+{{- include "offhours.grant" (dict "name" "offhours-routing" "component" "waker"
+  "subject" $controller "namespaces" .Values.namespaces "rules" (include "offhours.routingRules" .)) }}
+
+{{- include "offhours.grant" (dict "name" "offhours-routing-reports" "component" "waker"
+  "subject" $controller "namespaces" $home "rules" (include "offhours.routingHomeRules" .)) }}
+---
+# The controller finds the ready wakers through this Service's endpoints.
+apiVersion: v1
+kind: Service
+metadata:
+  name: offhours-waker
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- $labels | nindent 4 }}
+    {{- if .Values.waker.withoutTargetRef }}
+    offhours/without-target-ref: "true"
+    {{- end }}
+spec:
+  selector:
+    {{- $labels | nindent 4 }}
+  ports:
+    - name: metrics
+      port: 19780
+      targetPort: metrics
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: offhours-waker
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- $labels | nindent 4 }}
+spec:
+  replicas: {{ .Values.waker.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (fromYaml $labels) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: offhours-waker
+      # A request is held for up to two minutes, also by a waker that is leaving.
+      terminationGracePeriodSeconds: 130
+      {{- include "offhours.podSpec" . | nindent 6 }}
+      containers:
+        - name: waker
+          args:
+            - waker
+            - --bind-address=0.0.0.0
+            - --metrics-bind-address=:19780
+            - --health-probe-bind-address=:19781
+            {{- with .Values.namespaces }}
+            - --namespaces={{ join "," . }}
+            {{- end }}
+            {{- with .Values.logFormat }}
+            - --log-format={{ . }}
+            {{- end }}
+          {{- include "offhours.container" (dict "Values" (set (deepCopy .Values) "resources" .Values.waker.resources) "Chart" .Chart) | nindent 10 }}
+          ports:
+            - name: metrics
+              containerPort: 19780
+            - name: health
+              containerPort: 19781
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: health
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: health
+            periodSeconds: 2
+            timeoutSeconds: 2
+          terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}

@@ -1,0 +1,63 @@
+package scaler
+
+import (
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/frontdoor"
+	"github.com/kube-offhours/offhours/internal/routing"
+	"github.com/kube-offhours/offhours/internal/workload"
+)
+
+// gather adds to the fleet's facts those of the workload's front doors.
+func (r *reconciler) gather(ref decide.Ref) workload.Gathered {
+	g := r.fleet.Gather(ref)
+	if g.Object != nil {
+		g.FrontDoors = r.router.FrontDoors(ref, g.Policy.WakeOn, g.Object.PodLabels)
+	}
+	return g
+}
+
+// expectFrontDoors tells the router of every workload that names a Service, before any has had a pass.
+func (r *reconciler) expectFrontDoors(refs []decide.Ref) {
+	services := map[decide.Ref][]string{}
+	for _, ref := range refs {
+		if in, ok := r.fleet.Lookup(ref); ok && len(in.Policy.WakeOn) > 0 {
+			services[ref] = in.Policy.WakeOn
+		}
+	}
+	r.router.Expect(services)
+}
+
+// member returns what the pass means for the workload's front doors. current is the workload after the writes.
+func (p *pass) member(current workload.Gathered, failed bool) routing.Member {
+	d := p.decision
+	// One that has lost its schedule is still a member while it has replicas, so that the waker answers until a Pod is ready.
+	isLeftAtZero := !d.Managed && current.Replicas == 0
+	if current.Object == nil || isLeftAtZero {
+		return routing.Member{}
+	}
+	member := routing.Member{
+		Services: p.gathered.Policy.WakeOn, Ignore: p.gathered.Policy.WakeIgnore, PodLabels: current.Object.PodLabels,
+		Stage: stageOf(current.Input, d, failed), Listens: d.Listens, RefusesUntil: d.RefusesUntil, IsByRequest: d.IsByRequest,
+	}
+	if request := p.gathered.FrontDoors.Request; request != nil && !failed && !d.WritesNothing {
+		member.Answered = request.At
+	}
+	return member
+}
+
+func stageOf(in decide.Input, d decide.Decision, failed bool) frontdoor.Stage {
+	switch {
+	case in.IsReady():
+		return frontdoor.Ready
+	case !d.RefusesUntil.IsZero() || d.Parked:
+		return frontdoor.Off
+	case failed && in.Replicas == 0:
+		return frontdoor.Stuck
+	case in.State.Phase != decide.Asleep:
+		return frontdoor.Starting
+	case d.Wait != nil && d.Needs:
+		return frontdoor.Waiting
+	default:
+		return frontdoor.Asleep
+	}
+}

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kube-offhours/offhours/test/standin"
+)
+
+// The subtests share a cluster and take turns, as their requests would otherwise slow one another.
+func TestWakeOnRequest(t *testing.T) {
+	t.Parallel()
+	c := newNodeCluster(t, "")
+	must(t, c.node.InstallWaker(t.Context()))
+
+	t.Run("no request fails across a sleep and a wake", func(t *testing.T) {
+		s := c.newSite(t, time.Second)
+		address, err := (&standin.Proxy{Node: c.node, Namespace: s.name, Service: "web", Port: "http", PrefersPods: true}).Start(t.Context())
+		must(t, err)
+		stop := keepAsking(t, "http://"+address)
+		s.annotate(onDemand(nil))
+		s.web.waitForEvent("Slept", "on demand", "wakes on a request to web")
+		s.web.waitForEvent("Woke", "a request to Service web from")
+		s.waitForNoSlices(client.InNamespace(s.name))
+		mustAllBeTheApps(t, stop())
+	})
+
+	t.Run("a burst is one wake", func(t *testing.T) {
+		s := c.newSite(t, 2*time.Second)
+		s.sleep(nil)
+		answers := make([]string, 1000)
+		var burst sync.WaitGroup
+		for i := range answers {
+			burst.Go(func() { answers[i] = fetch(t.Context(), s.url, "User-Agent", "<b>\u009b\"") })
+		}
+		burst.Wait()
+		counted := map[string]int{}
+		for _, answer := range answers {
+			counted[answer]++
+		}
+		mustAllBeTheApps(t, counted)
+		s.web.waitForEvent("Woke", `with the agent "<b>\u009b\""`)
+		s.web.mustHaveEvents("Woke", 1)
+		s.administrator().sees("status web", "Wakes on: +requests to web", "Last request: .* ago", "Next: +sleeps")
+	})
+
+	t.Run("use keeps it awake, and probes do not", func(t *testing.T) {
+		s := c.newSite(t, 0)
+		s.sleep(annotations{"offhours/wake-for": "8s", "offhours/wake-ignore": "MyMonitor"})
+		s.answers("200 " + appSays)
+		stop := keepAsking(t, s.url)
+		s.web.staysAt(1, awake, in(14*time.Second))
+		mustAllBeTheApps(t, stop())
+
+		stop = keepAsking(t, s.url, "User-Agent", "Prometheus/3.0")
+		stopMonitor := keepAsking(t, s.url, "User-Agent", "MyMonitor/1")
+		s.web.waitFor(0, asleep)
+		s.leadsTo(0, 1)
+		s.answers("503 This environment is asleep", "User-Agent", "Mozilla/5.0 (compatible; Googlebot/2.1)")
+		s.answers("503 <!doctype html>", "Accept", "text/html")
+		s.web.staysAt(0, asleep, in(time.Second))
+		if answers, monitored := stop(), stopMonitor(); answers["200 "] == 0 || len(monitored) < 2 {
+			t.Errorf("the scraper got %v, and the monitor %v", answers, monitored)
+		}
+		s.administrator().sees("status", "asleep +0 of 1 +wakes on request +on demand, and the last request was")
+		s.administrator().sees("plan", `Asleep for 168h`, "a request to web wakes it for 8s")
+		s.administrator().sees("savings", "counted as if never woken")
+	})
+
+	t.Run("in order, on each port, and not under asleep-until", func(t *testing.T) {
+		s := c.newSite(t, 0)
+		db := s.createDeployment("db", 1, nil)
+		s.web.annotate(annotations{"offhours/after": "deploy/db"})
+		other, err := c.node.Serve(t.Context(), s.name, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "the other port") })
+		must(t, err)
+		s.kubectl("patch", "service/web", "--patch", fmt.Sprintf(`{"spec":{"ports":[{"name":"admin","port":81,"targetPort":%d}]}}`, other))
+		admin, err := (&standin.Proxy{Node: c.node, Namespace: s.name, Service: "web", Port: "admin"}).Start(t.Context())
+		must(t, err)
+		s.sleep(nil)
+		db.waitFor(0, asleep)
+		if got := fetch(t.Context(), "http://"+admin); got != "200 the other port" {
+			t.Errorf("the second port answers %q", got)
+		}
+		s.web.waitForEvent("Waiting", "deployment/db to be ready")
+
+		s.administrator().sees("sleep web --for 1h", "deployment/web +asleep", "!warning")
+		s.leadsTo(0, 1)
+		s.answers("503 Someone has put this environment to sleep until")
+		s.web.staysAt(0, asleep, in(time.Second))
+	})
+
+	t.Run("a Service that cannot work is told of", func(t *testing.T) {
+		s := c.newSite(t, 0)
+		s.kubectl("create", "service", "clusterip", "headless", "--clusterip=None")
+		s.annotate(onDemand(annotations{"offhours/wake-on": "wbe, headless"}))
+		s.web.waitFor(0, asleep)
+		s.web.waitForEvent("Skipped", "Service wbe, which does not exist")
+		s.web.waitForEvent("Skipped", "Service headless, which is headless")
+		s.administrator().sees("status", "wakes on a deploy, or by hand", "warning: .*Service wbe")
+	})
+
+	for name, want := range map[string]float64{"offhours_waker_wait_seconds": 1000, "offhours_waker_requests_total": 1000} {
+		if metrics, err := c.node.Wakers()[0].Metrics(t.Context()); err != nil || metrics.Sum(name, nil) < want/2 {
+			t.Errorf("%s is %v: %v", name, metrics.Sum(name, nil), err)
+		}
+	}
+	if wakes := c.controller.metrics().Sum("offhours_wakes_by_request_total", nil); wakes < 4 {
+		t.Errorf("%v wakes by request are counted", wakes)
+	}
+}
