@@ -85,8 +85,9 @@ func (g Group) Writes(d decide.Decision) []Write {
 	return slices.Concat(before, g.workloadWrites(d), after)
 }
 
+// isRaisedInSleep is false for nil, which is the workload of an autoscaler whose target is gone.
 func (o *Object) isRaisedInSleep() bool {
-	return o.State.Phase == decide.Asleep && o.Replicas > o.State.Last.Or(o.Replicas)
+	return o != nil && o.State.Phase == decide.Asleep && o.Replicas > o.State.Last.Or(o.Replicas)
 }
 
 func (g Group) workloadWrites(d decide.Decision) []Write {
