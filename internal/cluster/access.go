@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -35,7 +36,8 @@ func IsDenied(err error) bool { return errors.As(err, new(*DeniedError)) }
 
 // Require returns a *DeniedError unless the caller has all of an Access.
 func (c *Client) Require(ctx context.Context, access Access) error {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	// Each verb is a request of its own.
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout*time.Duration(len(access.Verbs)))
 	defer cancel()
 	var missing []string
 	for _, verb := range access.Verbs {
