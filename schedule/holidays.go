@@ -181,3 +181,7 @@ func holidaysOf(key calendarYear) map[day]string {
 	calendarYears[key] = days
 	return days
 }
+
+func (h Holidays) equal(other Holidays) bool {
+	return slices.Equal(h.calendars, other.calendars) && slices.Equal(h.ranges, other.ranges)
+}

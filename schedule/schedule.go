@@ -193,7 +193,7 @@ func (s *Schedule) Equal(other *Schedule) bool {
 	}
 	a, b := s.spec, other.spec
 	return slices.EqualFunc(a.Starts, b.Starts, sameEntry) && slices.EqualFunc(a.Stops, b.Stops, sameEntry) &&
-		slices.Equal(a.Holidays.calendars, b.Holidays.calendars) && slices.Equal(a.Holidays.ranges, b.Holidays.ranges) &&
+		a.Holidays.equal(b.Holidays) &&
 		a.StartReplicas == b.StartReplicas
 }
 
