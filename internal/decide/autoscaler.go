@@ -177,6 +177,14 @@ func (f *Facts) wasJustLowered() bool {
 	return f.State.Phase == Asleep && f.stamp-f.State.Since <= longestInFlight
 }
 
+// hpaWentByItsOldMinimum tells whether an HPA has put the count back to the minimum that offhours has just lowered. The HPA
+// controller reads the minimum from its cache, and the count from the API server, so it can see the two out of step.
+func (f *Facts) hpaWentByItsOldMinimum() bool {
+	return f.wasJustLowered() && slices.ContainsFunc(f.Autoscalers, func(a Autoscaler) bool {
+		return a.Kind == HPA && a.Undo.Original == CountOf(f.Replicas)
+	})
+}
+
 // autoscalerAloneRaisedIt tells whether nobody but an autoscaler has changed the count of a sleeping workload.
 func (f *Facts) autoscalerAloneRaisedIt() bool {
 	return f.scaledByAutoscaler() && !f.hpaFollowedARaise()

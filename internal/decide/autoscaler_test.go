@@ -32,6 +32,9 @@ func TestAutoscalers(t *testing.T) {
 			moment{at: "Mon 20:01", do: autoscale(2), want: "2 asleep [1]"},
 			moment{at: "Mon 20:02", do: scale(6), want: "6 asleep [1]"}, // a write that left no name
 			moment{at: "Tue 08:00", do: restart, want: "6 awake [3] Woke"}),
+		"an HPA that has not yet seen its new minimum is undone": floorOf1(
+			moment{at: "Mon 20:00:01", do: autoscale(3), want: "1 asleep [1] Slept", says: "its autoscaler raised it"},
+			moment{at: "Mon 20:02", do: autoscale(3), want: "3 asleep [1]"}),
 		"an HPA edited at night is a raise, and can be contested": floorOf1(
 			moment{at: "Mon 20:01", do: setMinimum(2), want: "1 held [2] Held", says: `"argocd"`},
 			moment{at: "Mon 21:01", want: "1 asleep [1] Slept"},

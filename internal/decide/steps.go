@@ -96,8 +96,8 @@ func (f *Facts) keepAsleep(intent Intent) step {
 
 	floorChanged := count != f.lastCount() && count != f.Replicas
 	autoscalerRaisedIt := f.Replicas > count && f.autoscalerAloneRaisedIt()
-	// Above 0, an HPA whose minimum is already lowered is answering load, and that stands.
-	hpaAnswersLoad := count > 0 && f.hasAutoscaler(HPA) && !f.isLoweredBy(s.Values)
+	// Above 0, an HPA that goes by its lowered minimum is answering load, and that stands.
+	hpaAnswersLoad := count > 0 && f.hasAutoscaler(HPA) && !f.isLoweredBy(s.Values) && !f.hpaWentByItsOldMinimum()
 	switch {
 	case floorChanged:
 		s.reason = fmt.Sprintf("the count at which it sleeps is now %d (%s)", count, f.whyThisFloor())

@@ -65,6 +65,8 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minRe
 	autoscaler := ns.object(autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"), "web")
 	for n := 3; n <= 5; n++ {
 		ns.annotate(night(annotations{"offhours/asleep-until": instant(in(time.Duration(n) * time.Minute))}))
+		// Until the HPA has seen the night's count, it may still write its old minimum, and would then own the field.
+		autoscaler.waitForField(".status.currentReplicas", "1")
 		web.waitFor(1, asleep)
 		db.waitFor(0, asleep)
 		for _, o := range []*object{web, db, autoscaler} {
