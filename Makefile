@@ -17,7 +17,7 @@ MODULE := github.com/kube-offhours/offhours
 SET_VERSION = -X $(MODULE)/internal/cli.version=$(VERSION)
 export CGO_ENABLED := 0
 
-.PHONY: help demo test test-flux lint build install fuzz soak bench bench-waker manifests image image-test deploy dist
+.PHONY: help demo test test-flux lint build install fuzz soak bench bench-waker manifests zones holidays image image-test deploy dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
@@ -79,6 +79,14 @@ manifests: ## Generate the chart's catalogue from the code, and the manifests fr
 	$(call render,--set admissionPolicy.enabled=true --show-only templates/admission-policy.yaml) >'$(OUT)/admission-policy.yaml'
 	$(call render,--set deployPolicy.enabled=true --show-only templates/deploy-policy.yaml) >'$(OUT)/deploy-policy.yaml'
 	$(call render,--set waker.enabled=true --show-only templates/waker.yaml) >'$(OUT)/waker.yaml'
+
+# Debian's package follows IANA within days. It is unpacked, so that this machine's own zones stay as they are.
+zones: ## Renew the time zone data from Debian's tzdata, or from the tzdata.zi in TZDATA (needs zic)
+	rm -rf .cache/tzdata && mkdir -p .cache/tzdata
+	$(if $(TZDATA),,cd .cache/tzdata && apt-get download tzdata && dpkg --extract tzdata_*.deb .)
+	go run ./internal/zones/pack '$(or $(TZDATA),.cache/tzdata/usr/share/zoneinfo/tzdata.zi)' >.cache/tzdata/tzdata.zip
+	mv .cache/tzdata/tzdata.zip internal/zones
+	go test ./internal/zones
 
 image: ## Build the container image IMAGE, with Docker or else buildah
 	$(ENGINE) build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .

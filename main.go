@@ -4,8 +4,14 @@ package main
 
 import (
 	"os"
+	"time"
 
 	"github.com/kube-offhours/offhours/internal/cli"
+	"github.com/kube-offhours/offhours/internal/zones"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	// The commands read and show times in the local zone, whose rules must be those that the controller has.
+	time.Local = zones.Local()
+	os.Exit(cli.Main())
+}

@@ -1,34 +1,24 @@
 package schedule
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // the image has no zone files
 
 	"github.com/kube-offhours/offhours/internal/usertext"
+	"github.com/kube-offhours/offhours/internal/zones"
 )
 
-// zoneList holds the IANA names, which the standard library cannot list. It serves to mend case and to suggest.
-//
-//go:embed zones.txt
-var zoneList string
-
-var (
-	zoneNames   = strings.Fields(zoneList)
-	loadedZones sync.Map // IANA name to *time.Location, so that a fleet shares one copy of each
-	offsetForm  = regexp.MustCompile(`^(?:UTC|GMT)? ?([+-]) ?(\d{1,2})(?::?(\d\d))?$`)
-	newZoneForm = regexp.MustCompile(`^[A-Z][a-z]+(/[A-Z][A-Za-z_-]+){1,2}$`)
-)
+var offsetForm = regexp.MustCompile(`^(?:UTC|GMT)? ?([+-]) ?(\d{1,2})(?::?(\d\d))?$`)
 
 // abbreviations maps to the zone that is most often meant. None is accepted: several are ambiguous, and the few that
-// the zone database knows, such as EST, may not follow daylight saving.
+// the zone database knows, such as EST, may not follow daylight saving. CET, EET, MET and WET do follow it, and so are
+// zones like any other.
 var abbreviations = map[string]string{
 	"JST": "Asia/Tokyo", "KST": "Asia/Seoul", "SGT": "Asia/Singapore", "HKT": "Asia/Hong_Kong", "IST": "Asia/Kolkata",
 	"ET": "America/New_York", "EST": "America/New_York", "EDT": "America/New_York",
@@ -36,11 +26,17 @@ var abbreviations = map[string]string{
 	"MT": "America/Denver", "MST": "America/Denver", "MDT": "America/Denver",
 	"PT": "America/Los_Angeles", "PST": "America/Los_Angeles", "PDT": "America/Los_Angeles",
 	"HST": "Pacific/Honolulu", "AKST": "America/Anchorage", "BRT": "America/Sao_Paulo",
-	"BST": "Europe/London", "WET": "Europe/Lisbon", "WEST": "Europe/Lisbon", "MSK": "Europe/Moscow",
-	"CET": "Europe/Berlin", "CEST": "Europe/Berlin", "MET": "Europe/Berlin", "EET": "Europe/Athens", "EEST": "Europe/Athens",
+	"BST": "Europe/London", "WEST": "Europe/Lisbon", "MSK": "Europe/Moscow",
+	"CEST": "Europe/Berlin", "EEST": "Europe/Athens",
 	"AEST": "Australia/Sydney", "AEDT": "Australia/Sydney", "AWST": "Australia/Perth",
 	"NZST": "Pacific/Auckland", "NZDT": "Pacific/Auckland", "SAST": "Africa/Johannesburg",
 }
+
+// zoneNames has the names in the zone database, without those that ParseZone refuses or reads as an offset.
+var zoneNames = slices.DeleteFunc(zones.Names(), func(name string) bool {
+	_, isAbbreviation := abbreviations[name]
+	return isAbbreviation || strings.HasPrefix(name, "GMT")
+})
 
 // ParseZone reads an IANA name in any case, or a fixed offset such as +09:00 or UTC+9.
 func ParseZone(text string) (*time.Location, error) {
@@ -63,12 +59,7 @@ func ParseZone(text string) (*time.Location, error) {
 	name := strings.ReplaceAll(strings.ReplaceAll(text, " / ", "/"), " ", "_")
 	for _, known := range zoneNames {
 		if strings.EqualFold(known, name) {
-			return loadZone(known)
-		}
-	}
-	if newZoneForm.MatchString(name) { // the zone database may be newer than the list
-		if zone, err := loadZone(name); err == nil {
-			return zone, nil
+			return zones.Load(known)
 		}
 	}
 	return nil, fmt.Errorf("there is no such zone as %s; %s", usertext.Quote(text), suggestZone(name))
@@ -86,18 +77,6 @@ func fixedZone(sign string, hours, minutes int) (*time.Location, error) {
 		return time.UTC, nil
 	}
 	return time.FixedZone(fmt.Sprintf("UTC%s%02d:%02d", sign, hours, minutes), seconds), nil
-}
-
-func loadZone(name string) (*time.Location, error) {
-	if zone, ok := loadedZones.Load(name); ok {
-		return zone.(*time.Location), nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf("loading the zone: %w", err)
-	}
-	loadedZones.Store(name, zone)
-	return zone, nil
 }
 
 func suggestZone(name string) string {

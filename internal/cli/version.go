@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kube-offhours/offhours/internal/zones"
 )
 
 // version is set by the linker for a release.
@@ -24,10 +26,11 @@ func currentVersion() string {
 func newVersion() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version",
+		Short: "Print the version, and that of the built-in data",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "offhours %s (%s %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "offhours %s (%s %s/%s)\ntime zones: IANA %s\n",
+				currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, zones.Release())
 			return err
 		},
 	}

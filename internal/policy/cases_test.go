@@ -170,7 +170,7 @@ func TestRefusals(t *testing.T) {
 		{Key: "offhours/start", Typed: "08:00" + strings.Repeat(" ", 4092), Cause: "over the limit of 4096"},
 		{Key: "offhours/stop", Typed: "Fri midnight", Cause: "write 00:00 or 24:00"},
 		{Key: "offhours/timezone", Typed: "Tokyo", Cause: "did you mean Asia/Tokyo?"},
-		{Key: "offhours/timezone", Typed: "CET", Cause: "write Europe/Berlin"},
+		{Key: "offhours/timezone", Typed: "CEST", Cause: "write Europe/Berlin"},
 		{Key: "offhours/timezone", Typed: "UTC+15", Cause: "no such offset"},
 		{Key: "offhours/timezone", Typed: "\x1b[2J", Cause: `"\x1b[2J"`},
 		{Key: "offhours/holidays", Typed: "AU", Cause: "write one of AU-ACT, AU-NSW"},

@@ -15,6 +15,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
+	"github.com/kube-offhours/offhours/internal/zones"
 )
 
 // longestDay reaches back to the browser's midnight, whatever its zone.
@@ -44,7 +45,7 @@ type row struct {
 
 // zoneOf returns the zone of the browser's clock. If that is unknown here, it is this machine's, which is mostly the same.
 func zoneOf(r *http.Request) *time.Location {
-	if zone, err := time.LoadLocation(r.URL.Query().Get("zone")); err == nil {
+	if zone, err := zones.Load(cmp.Or(r.URL.Query().Get("zone"), "UTC")); err == nil {
 		return zone
 	}
 	return time.Local
