@@ -41,7 +41,7 @@ spec:
         variables.written.filter(key, !(key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","grace","awake-until","asleep-until","wake-on","wake-for","wake-ignore","exclude","after","kinds"]))
     - name: malformed0
       expression: >-
-        variables.written.filter(key, key.replace('offhours/', '') in ["start","stop","timezone","start-replicas","stop-replicas","holidays","grace","awake-until","asleep-until","exclude"]
+        variables.written.filter(key, key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","grace","awake-until","asleep-until","exclude"]
         && variables.new[key].matches(r'^\s*$'))
     - name: malformed1
       expression: >-
@@ -103,7 +103,7 @@ spec:
         variables.malformed2.join(', ') + ' has a minute or an hour that does not exist'
     - expression: size(variables.malformed3) == 0
       messageExpression: >-
-        variables.malformed3.join(', ') + ' is a span; its beginning belongs in offhours/start and its end in offhours/stop'
+        variables.malformed3.join(', ') + ' is a span; write that in offhours/hours, or its beginning in offhours/start and its end in offhours/stop'
     - expression: size(variables.malformed4) == 0
       messageExpression: >-
         variables.malformed4.join(', ') + ' has a count, which belongs in offhours/stop-replicas'

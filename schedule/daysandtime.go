@@ -44,7 +44,7 @@ func parseDaysAndTime(text string) (pattern, error) {
 	case len(times) == 0:
 		return pattern{}, errors.New(`it names no time of day; write one such as "Mon-Fri 08:00", or five cron fields`)
 	case timeSpan.MatchString(text):
-		return pattern{}, errors.New(`it has a span; name days ("Mon-Fri") and one time, the beginning in offhours/start and the end in offhours/stop`)
+		return pattern{}, errors.New(`it has a span; write that in offhours/hours, or the beginning in offhours/start and the end in offhours/stop`)
 	case len(times) > 1:
 		return pattern{}, errors.New(`it has more than one time; separate entries with ";"`)
 	}
@@ -60,12 +60,11 @@ func parseDaysAndTime(text string) (pattern, error) {
 	if err != nil {
 		return pattern{}, err
 	}
-	const allWeek = 1<<7 - 1
-	if saysMidnight && weekdays != allWeek {
+	if saysMidnight && weekdays != everyWeekday {
 		return pattern{}, errors.New("midnight could begin or end the day; write 00:00 or 24:00")
 	}
-	if minute == 24*60 {
-		minute, weekdays = 0, (weekdays<<1|weekdays>>6)&allWeek
+	if minute == minutesPerDay {
+		minute, weekdays = 0, (weekdays<<1|weekdays>>6)&everyWeekday
 	}
 	p := pattern{daysOfMonth: star, months: star, weekdays: weekdays}
 	p.times[minute/60] = 1 << (minute % 60)

@@ -11,7 +11,9 @@ import (
 // Spec is what a Schedule is made of.
 type Spec struct {
 	Starts, Stops []Entry
-	// Zone is that of the entries that name none. Nil means UTC.
+	// Hours is the other form of Starts and Stops. A Spec has one or the other.
+	Hours Hours
+	// Zone is that of the entries and windows that name none. Nil means UTC.
 	Zone     *time.Location
 	Holidays Holidays
 	// StartReplicas stands for the count of a start that has none, when two starts tie.
@@ -20,7 +22,8 @@ type Spec struct {
 
 // Schedule finds the firings of a Spec. It is safe for concurrent use.
 type Schedule struct {
-	spec Spec
+	spec  Spec
+	union union
 
 	lock    sync.Mutex
 	cursors []cursor
@@ -61,16 +64,28 @@ func (f Firing) IsZero() bool { return f.At.IsZero() }
 type Window struct {
 	// Latest is at or before the instant; the others are after it.
 	Latest, Next, NextStart, NextStop Firing
+
+	isOfHours bool
+}
+
+// IsAsleep tells whether the schedule says asleep. Before any firing, starts and stops say awake, while Hours go by
+// whether a window is open.
+func (w Window) IsAsleep() bool {
+	hasSpoken := w.isOfHours || !w.Latest.IsZero()
+	return hasSpoken && !w.Latest.Start
 }
 
 // New makes a Schedule. It fails if every stop would lose to a start at the same time.
 func New(spec Spec) (*Schedule, error) {
+	if spec.Hours.Len() > 0 && len(spec.Starts)+len(spec.Stops) > 0 {
+		return nil, errors.New("it has both hours and entries; keep one of them")
+	}
 	zone := cmp.Or(spec.Zone, time.UTC)
 	spec.Starts, spec.Stops = inZone(spec.Starts, zone), inZone(spec.Stops, zone)
 	if len(spec.Stops) > 0 && !slices.ContainsFunc(spec.Stops, func(stop Entry) bool { return everWins(stop, spec.Starts) }) {
 		return nil, errors.New("every stop is at the same time as a start, so it would never sleep; change one of them")
 	}
-	return &Schedule{spec: spec, cursors: cursorsOf(walksOf(spec))}, nil
+	return &Schedule{spec: spec, union: unionOf(spec, zone), cursors: cursorsOf(walksOf(spec))}, nil
 }
 
 func inZone(entries []Entry, zone *time.Location) []Entry {
@@ -117,6 +132,9 @@ func (s *Schedule) Around(t time.Time) Window {
 
 // find takes over from an earlier search what is still ahead, so that a forecast's steps do not repeat each other's work.
 func (s *Schedule) find(t time.Time, earlier foundWindow) foundWindow {
+	if s.spec.Hours.Len() > 0 {
+		return s.union.find(t)
+	}
 	var found foundWindow
 	for i := range s.cursors {
 		s.cursors[i].moveTo(t)
@@ -186,13 +204,14 @@ func (s *Schedule) compare(a, b Firing) int {
 	return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.written, b.written), cmp.Compare(rank(a), rank(b)))
 }
 
-// Equal tells whether two schedules have the same entries, zones and holidays, however each was spelt.
+// Equal tells whether two schedules have the same entries, windows, zones and holidays, however each was spelt.
 func (s *Schedule) Equal(other *Schedule) bool {
 	if s == other || s == nil || other == nil {
 		return s == other
 	}
 	a, b := s.spec, other.spec
 	return slices.EqualFunc(a.Starts, b.Starts, sameEntry) && slices.EqualFunc(a.Stops, b.Stops, sameEntry) &&
+		slices.EqualFunc(s.union.windows, other.union.windows, window.equal) &&
 		a.Holidays.equal(b.Holidays) &&
 		a.StartReplicas == b.StartReplicas
 }

@@ -181,7 +181,7 @@ func latestFiring(f *Facts, at time.Time) (Intent, bool) {
 		Phase: Awake, Cause: scheduled, From: latestOf(window.Latest.At, latestOf(f.overrideEnded(at), f.State.Used.Until.Time())), Until: window.NextStop.At,
 		why: f.whyScheduled,
 	}
-	if isStop := !window.Latest.IsZero() && !window.Latest.Start; isStop {
+	if window.IsAsleep() {
 		intent.Phase, intent.Until = Asleep, window.NextStart.At
 	}
 	return intent, true

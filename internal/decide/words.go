@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,7 +70,13 @@ func (f *Facts) whyLeftAlone() string {
 
 func (f *Facts) whyScheduled() string {
 	latest := f.window.Latest
-	if latest.IsZero() {
+	switch {
+	case !latest.IsZero():
+	case latest.Start:
+		return "its hours are open"
+	case f.window.IsAsleep():
+		return "it is outside its hours"
+	default:
 		return "its schedule has not fired yet"
 	}
 	layout := "15:04"
@@ -161,12 +168,13 @@ func (w Writer) name() string {
 	}
 }
 
-// zone is the one in which times are told. It is that of the latest firing, because an entry may have its own.
+// zone is the one in which times are told. It is that of the latest firing, or else of the next, because an entry or a
+// window may have its own.
 func (f *Facts) zone() *time.Location {
-	if f.window.Latest.IsZero() {
-		return f.Policy.Zone
+	if firing := cmp.Or(f.window.Latest, f.window.Next); !firing.IsZero() {
+		return firing.At.Location()
 	}
-	return f.window.Latest.At.Location()
+	return f.Policy.Zone
 }
 
 func (f *Facts) when(t time.Time) string { return t.In(f.zone()).Format(f.layout(t)) }

@@ -11,7 +11,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
-// SelectorFlag is the name of the flag that says which Namespaces the default start and stop reach.
+// SelectorFlag is the name of the flag that says which Namespaces the default start, stop and hours reach.
 const SelectorFlag = "default-namespace-selector"
 
 // Defaults is the controller's --default-* flags. The zero value has none.

@@ -92,8 +92,8 @@ func (h heir) inherits(key Key) bool {
 		return false
 	case key == Kinds:
 		return h.covered && h.takesTriggers()
-	case key == Start && h.own.hasAny(Stop):
-		// A start cannot lower anything, and a stop without one would strand the workload.
+	case (key == Start || key == Hours) && h.own.hasAny(Stop):
+		// A stop without a start would strand the workload. A start lowers nothing, and hours under a stop are only reported.
 		return h.reachable
 	case slices.Contains(triggers, key):
 		return h.covered

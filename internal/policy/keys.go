@@ -66,8 +66,8 @@ var Definitions = []Definition{
 		read: into(schedule.ParseStops, func(d *draft) *[]schedule.Entry { return &d.stops }),
 	},
 	{
-		Key: Hours, Help: "on-demand, for asleep unless used", Places: anywhere, SetsTimes: true, triggers: true,
-		read: into(parseOnDemand, func(d *draft) *bool { return &d.OnDemand }),
+		Key: Hours, Help: `when to be awake, such as "Mon-Fri 08:00-20:00", or on-demand`, Places: anywhere, SetsTimes: true, triggers: true,
+		synonyms: []string{"uptime", "schedule", "window", "windows"}, read: (*draft).readHours,
 	},
 	{
 		Key: Timezone, Help: "the schedule's zone, such as Asia/Tokyo", Places: anywhere, SetsTimes: true, synonyms: []string{"tz", "zone"},

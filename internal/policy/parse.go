@@ -18,6 +18,7 @@ const (
 type draft struct {
 	Policy
 	starts, stops []schedule.Entry
+	hours         schedule.Hours
 }
 
 // parse reads every setting, so that it finds every fault.
@@ -29,7 +30,7 @@ func parse(settings []Setting) *Policy {
 		}
 	}
 	d.reconcileForms()
-	if len(d.starts)+len(d.stops) > 0 {
+	if len(d.starts)+len(d.stops)+d.hours.Len() > 0 {
 		d.makeSchedule()
 	}
 	if d.Excluded || len(d.Faults) > 0 {
@@ -40,23 +41,6 @@ func parse(settings []Setting) *Policy {
 	slices.SortStableFunc(d.Overrides, func(a, b Override) int { return precedence(a.Source) - precedence(b.Source) })
 	policy := d.Policy
 	return &policy
-}
-
-// reconcileForms is for hours beside a start or a stop. Inheritance lets both through only if they are on one object, or
-// if half of the pair stands over inherited hours.
-func (d *draft) reconcileForms() {
-	hours := slices.IndexFunc(d.Settings, func(s Setting) bool { return s.Key == Hours })
-	pair := slices.IndexFunc(d.Settings, func(s Setting) bool { return s.Key == Start || s.Key == Stop })
-	switch {
-	case hours < 0 || pair < 0:
-	case d.Settings[hours].Source == d.Settings[pair].Source:
-		d.Faults = append(d.Faults, Fault{Setting: d.Settings[hours], Cause: fmt.Errorf("it is another form of %s; remove one of them", d.Settings[pair].Key)})
-	case len(d.starts)+len(d.stops) > 0:
-		d.Faults = append(d.Faults, Fault{Setting: d.Settings[pair], Cause: fmt.Errorf("it is half of a schedule, over an inherited %s; give both a start and a stop", Hours)})
-	default:
-		// It says "never", which cancels the inherited hours.
-		d.OnDemand = false
-	}
 }
 
 func precedence(source Source) int {
@@ -97,7 +81,7 @@ func (d *draft) checkKinds(setting Setting) error {
 func (d *draft) makeSchedule() {
 	var err error
 	d.Schedule, err = schedule.New(schedule.Spec{
-		Starts: d.starts, Stops: d.stops, Zone: d.Zone, Holidays: d.Holidays, StartReplicas: d.StartReplicas,
+		Starts: d.starts, Stops: d.stops, Hours: d.hours, Zone: d.Zone, Holidays: d.Holidays, StartReplicas: d.StartReplicas,
 	})
 	if err != nil {
 		// Blame the one that is nearer to the workload: it was most likely written last.
@@ -107,8 +91,8 @@ func (d *draft) makeSchedule() {
 		}
 		d.Faults = append(d.Faults, Fault{Setting: start, Cause: err})
 	}
-	d.Entries, d.StopOnly = len(d.starts)+len(d.stops), len(d.starts) == 0
-	d.Alternates = len(d.starts) > 0 && len(d.stops) > 0
+	starts, stops := len(d.starts)+d.hours.Len(), len(d.stops)+d.hours.Len()
+	d.Entries, d.StopOnly, d.Alternates = starts+stops, starts == 0, starts > 0 && stops > 0
 	everyStartHasCount := !d.StopOnly && d.StartReplicas > 0
 	d.Counted = everyStartHasCount || slices.ContainsFunc(d.starts, schedule.Entry.HasReplicas)
 }

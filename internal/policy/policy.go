@@ -20,13 +20,13 @@ type Policy struct {
 	// Self is the controller's own Deployment, which is always Excluded.
 	Self bool
 
-	// Schedule is nil where there is neither a start nor a stop.
+	// Schedule is nil where there is no start, stop or window.
 	Schedule *schedule.Schedule
 	// OnDemand means asleep unless used. There is then no Schedule.
 	OnDemand bool
 	// StopOnly means "off every night, on by hand".
 	StopOnly bool
-	// Entries is the number of starts and stops.
+	// Entries is the number of starts and stops. A window counts as one of each.
 	Entries int
 	// Alternates means that it has both starts and stops.
 	Alternates bool

@@ -19,14 +19,6 @@ const (
 	mostItems      = 64
 )
 
-func parseOnDemand(text string) (bool, error) {
-	letters := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(usertext.Clean(text)))
-	if letters != "ondemand" {
-		return false, errors.New("the only value is on-demand; write times in offhours/start and offhours/stop")
-	}
-	return true, nil
-}
-
 func parseServices(text string) ([]string, error) {
 	names, err := parseList(strings.ToLower(text), ",; ", "name a Service such as web")
 	for i, name := range names {

@@ -43,8 +43,10 @@ func Spellings(t testing.TB) []Spelling { return read[Spelling](t, "spellings") 
 // Refusals returns the values to refuse.
 func Refusals(t testing.TB) []Refusal { return read[Refusal](t, "invalid") }
 
-// Timelines returns the schedules with their timelines.
-func Timelines(t testing.TB) []Timeline { return read[Timeline](t, "timelines") }
+// Timelines returns the schedules with their timelines: pairs of start and stop, and then hours.
+func Timelines(t testing.TB) []Timeline {
+	return append(read[Timeline](t, "timelines"), read[Timeline](t, "hours")...)
+}
 
 func read[Case any](t testing.TB, name string) []Case {
 	t.Helper()

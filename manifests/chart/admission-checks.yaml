@@ -4,7 +4,7 @@
 #
 # In a pattern, <begin> and <end> are the bounds of an entry, and <field> is a
 # cron field without names.
-- keys: [start, stop, timezone, start-replicas, stop-replicas, holidays, grace, awake-until, asleep-until, exclude]
+- keys: [start, stop, hours, timezone, start-replicas, stop-replicas, holidays, grace, awake-until, asleep-until, exclude]
   message: is empty; remove it
   any: ['^\s*$']
 - keys: [start, stop]
@@ -18,7 +18,7 @@
     - '<begin>([6-9]\d +<field>|<field> +(2[4-9]|[3-9]\d)) +<field>'
     - '(^|[\s;])(2[5-9]|[3-9]\d):\d\d|\d:[6-9]\d'
 - keys: [start, stop]
-  message: is a span; its beginning belongs in offhours/start and its end in offhours/stop
+  message: is a span; write that in offhours/hours, or its beginning in offhours/start and its end in offhours/stop
   any: ['\d:\d\d-\d\d?:\d\d']
 - keys: [stop]
   message: has a count, which belongs in offhours/stop-replicas

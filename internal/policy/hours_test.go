@@ -1,0 +1,170 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func withHours(value string) *Policy {
+	return NewResolver(Defaults{}).Resolve(Subject{KindNames: deployment, Annotations: Annotations{Hours: value}}, Namespace{Name: "dev"})
+}
+
+// hoursAsTyped has the spellings of each clean value.
+var hoursAsTyped = map[string][]string{
+	"Mon-Fri 09:00-17:00": {
+		"weekdays 9-17", "MON-FRI 9AM-5PM", "mon–fri 09:00–17:00", "Mon - Fri 9:00 - 17:00", "Monday to Friday, 9 a.m. to 5 p.m.",
+		"Mon-Fri: 9h-17h", "9.00-17.00 weekdays", "Mon-Fri 9-5pm", "Mon-Fri 9am-5", "every weekday from 9am until 5pm",
+		"Mon-Fri - 09:00-17:00", "09:00-17:00 - Mon-Fri", "\ufeff“Mon〜Fri ０９：００〜１７：００”\r\n", "Mo-Fr 09:00:00..17:00:00;",
+		"Mon-Fri 09:00 -17:00", "Mon-Fri 09:00-17:00Z", "Mon-Fri 09-17 utc", "Mon,Tue,Wed,Thu,Fri 9am—17:00",
+	},
+	"22:00-06:00":     {"22-6", "10pm-6am", "daily 22:00 -06:00", "22:00-6:00"},
+	"Fri 18:00-24:00": {"Fri 18-0", "Fri 6pm-midnight", "Fri 6pm-12am", "Fri 18-24"},
+	"08:00-12:00":     {"8am-noon", "8-12 noon", "08-12", "8:00-12:00"},
+	"00:00-24:00":     {"0-24", "00:00-00:00", "midnight to midnight"},
+	"09:00-17:00 Asia/Tokyo": {
+		"9 - 17 asia/tokyo", "TZ=Asia/Tokyo 9-17", "9-17 (Asia/Tokyo)", "9am-5pm, Asia/Tokyo", "CRON_TZ=Asia/Tokyo daily 9-17",
+	},
+	"09:00-17:00 America/Port-au-Prince": {"9-17 AMERICA/PORT-AU-PRINCE"},
+	"09:00-17:00 +09:00":                 {"09:00-17:00+09:00", "9-17 UTC+9", "9-17 GMT +9"},
+	"09:00-17:00 UTC-5":                  {"09:00-17:00 -05:00", "9-17 -0500"},
+	"2027-01-16 21:00-23:00 Asia/Tokyo":  {"2027/1/16 21-23 Asia/Tokyo", "2027-01-16T21:00-23:00 Asia/Tokyo", "9pm-11pm on 2027-01-16 Asia/Tokyo"},
+	"2027-01-16..2027-01-17 10:00-16:00": {"2027-01-16 – 2027-01-17 10-16", "from 2027-01-16 to 2027-01-17, 10am-4pm"},
+	"09:00-17:00 Europe/Berlin except DE-BE, 2027-01-18": {
+		"9-17 Europe/Berlin, EXCEPT de-be,2027-01-18", "9-17 Europe/Berlin (except DE-BE, 2027-01-18)",
+	},
+	"Mon 09:00-17:00; Sat 10:00-14:00": {"Mon 9-17\r\nSat 10-14\r\n", `"Mon 9-17"; "Sat 10-14"`},
+	"on-demand":                        {"On Demand", "on–demand\n"},
+}
+
+func TestSpellingsOfHours(t *testing.T) {
+	for clean, spellings := range hoursAsTyped {
+		for other := range hoursAsTyped {
+			if other != clean && withHours(other).SameHours(withHours(clean)) {
+				t.Errorf("%q is taken for %q", other, clean)
+			}
+		}
+		for _, typed := range spellings {
+			if p := withHours(typed); !p.HasHours() || !p.SameHours(withHours(clean)) {
+				t.Errorf("%q does not mean %q: %v", typed, clean, p.Faults)
+			}
+		}
+	}
+}
+
+var refusedHours = map[string]string{
+	"":                                    "it is empty",
+	"Mon-Fri 9-5":                         "write 09:00-17:00 or 09:00-05:00",
+	"Mon-Fri 9:00-5:30":                   "write 09:00-17:30 or 09:00-05:30",
+	"08:00-8:00":                          "write 08:00-20:00 or 08:00-08:00",
+	"8-12":                                "write 08:00-24:00 or 08:00-12:00",
+	"7-9pm":                               "write 07:00-21:00 or 19:00-21:00",
+	"9am-11":                              "write 09:00-11:00 or 09:00-23:00",
+	"Fri midnight-06:00":                  "midnight could begin or end the day",
+	"Fri 24:00-06:00":                     "write 00:00 on the next day",
+	"08:00-25:00":                         "there is no hour 25",
+	"0800-1700":                           "HH:MM",
+	"Mon-Fri":                             "for whole days",
+	"24/7":                                "for whole days",
+	"Mon-Fri 08:00":                       "no span of time",
+	"0 8 * * 1-5":                         "cron belongs in offhours/start",
+	"1-5 08:00-20:00":                     "name days as in Mon-Fri",
+	"Mon-Fri 8-17, Sat 10-14":             `separate windows with ";"`,
+	"Mon 08:00-Fri 20:00":                 "a day at most",
+	"Mon- 08:00-20:00":                    `"mon-" is no day`,
+	"Mon 9-17; Fry 9-17":                  `in "Fry 9-17", "fry" is no day`,
+	"9-17 = 3":                            "offhours/start-replicas",
+	"9-17 JST":                            "write Asia/Tokyo",
+	"TZ=UTC 9-17 Asia/Tokyo":              "a zone twice",
+	"01/02/2027 9-17":                     "write 2027-02-01 or 2027-01-02",
+	"2027-02-30 9-17":                     "no such date",
+	"2027-01-17..2027-01-16 9-17":         "ends before it begins",
+	"Mon-Fri, 2027-01-16 9-17":            "both weekdays and dates",
+	"9-17 except":                         `nothing follows "except"`,
+	"9-17 except 2027-02-30":              `after "except", `,
+	"daily except Sun 9-17":               `no span before "except"`,
+	"never":                               "never awake or never asleep",
+	"9-17; on-demand":                     "must stand alone",
+	strings.Repeat("9-17;", 65):           "over the limit of 64",
+	"2027-01-16 21:00 - 2027-01-17 02:00": "a day at most",
+}
+
+func TestRefusedHours(t *testing.T) {
+	for typed, cause := range refusedHours {
+		if p := withHours(typed); len(p.Faults) != 1 || p.HasHours() || !strings.Contains(p.Faults[0].Error(), cause) {
+			t.Errorf("%q: faults = %v, want one with %q", typed, p.Faults, cause)
+		}
+	}
+}
+
+func TestHoursAndThePairAreOneSetting(t *testing.T) {
+	hours, pair := Annotations{Hours: "09:00-17:00"}, Annotations{Start: "08:00", Stop: "20:00"}
+	for _, c := range []struct {
+		name                     string
+		own, namespace, defaults Annotations
+		kind                     string
+		want                     string // the next stop, or a part of the fault
+	}{
+		{name: "a default", defaults: hours, want: "17:00"},
+		{name: "hours over a pair", own: hours, namespace: pair, want: "17:00"},
+		{name: "a pair over hours", own: pair, namespace: hours, want: "20:00"},
+		{name: "a Namespace's hours hide a default pair", namespace: hours, defaults: pair, want: "17:00"},
+		{name: "a Namespace's pair hides default hours", own: Annotations{Stop: "22:00"}, namespace: pair, defaults: hours, want: "22:00"},
+		{name: "hours hide what is invalid above", own: hours, namespace: Annotations{Stop: "25:00"}, want: "17:00"},
+		{name: "never cancels them", own: Annotations{Stop: "never"}, namespace: hours, defaults: pair, want: "no schedule"},
+		{name: "both on one object", own: Annotations{Hours: "9-17", Start: "08:00", Stop: "20:00"}, want: "another form"},
+		{name: "a stop over them", own: Annotations{Stop: "22:00"}, namespace: hours, defaults: pair, want: "half of a schedule"},
+		{name: "a start over them", namespace: Annotations{Start: "07:00"}, defaults: hours, want: "half of a schedule"},
+		{name: "a CronJob's stop over them", kind: "cronjob", own: Annotations{Stop: "22:00"}, namespace: hours, want: "half of a schedule"},
+		{name: "they do not reach a CronJob", kind: "cronjob", namespace: hours, want: "no schedule"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			defaults, err := ParseDefaults(c.defaults, "env!=prod")
+			if err != nil {
+				t.Fatal(err)
+			}
+			subject := Subject{KindNames: deployment, Annotations: c.own}
+			if c.kind != "" {
+				subject.KindNames = []string{c.kind}
+			}
+			p, got := NewResolver(defaults).Resolve(subject, Namespace{Annotations: c.namespace}), "no schedule"
+			if len(p.Faults) > 0 {
+				got = fmt.Sprint(p.Faults)
+			} else if p.Schedule != nil {
+				got = p.Schedule.Around(time.Date(2027, 1, 12, 12, 0, 0, 0, time.UTC)).NextStop.At.Format("15:04")
+			}
+			if !strings.Contains(got, c.want) || len(p.Faults) > 1 {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func FuzzHours(f *testing.F) {
+	for _, spellings := range hoursAsTyped {
+		for _, typed := range spellings {
+			f.Add(typed)
+		}
+	}
+	for typed := range refusedHours {
+		f.Add(typed)
+	}
+	now := time.Date(2027, 3, 28, 1, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, value string) {
+		p := withHours(value)
+		if message := fmt.Sprint(p.Faults); p.HasHours() == (len(p.Faults) > 0) || strings.ContainsAny(message, "\x1b\n\r") {
+			t.Fatalf("it must have either hours or a printable fault: %q", message)
+		}
+		if p.Schedule == nil {
+			return
+		}
+		w := p.Schedule.Around(now)
+		if w.Latest.At.After(now) {
+			t.Errorf("the latest firing is at %v", w.Latest.At)
+		}
+		if turns := w.Next.At.After(now) && w.Next.Start == w.IsAsleep(); !w.Next.IsZero() && !turns {
+			t.Errorf("the next firing changes nothing: %+v", w)
+		}
+	})
+}
