@@ -38,10 +38,10 @@ spec:
         !(key in variables.old && variables.old[key] == variables.new[key]))
     - name: unknown
       expression: >-
-        variables.written.filter(key, !(key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","grace","awake-until","asleep-until","wake-on","wake-for","wake-ignore","exclude","after","kinds"]))
+        variables.written.filter(key, !(key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","warm-up","grace","awake-until","asleep-until","wake-on","wake-for","wake-ignore","exclude","after","kinds"]))
     - name: malformed0
       expression: >-
-        variables.written.filter(key, key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","grace","awake-until","asleep-until","exclude"]
+        variables.written.filter(key, key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","warm-up","grace","awake-until","asleep-until","exclude"]
         && variables.new[key].matches(r'^\s*$'))
     - name: malformed1
       expression: >-
@@ -77,7 +77,7 @@ spec:
         && variables.new[key].matches(r'(^|[\s,])\d\d?/\d\d?/\d{4}'))
     - name: malformed9
       expression: >-
-        variables.written.filter(key, key.replace('offhours/', '') in ["grace","wake-for"]
+        variables.written.filter(key, key.replace('offhours/', '') in ["warm-up","grace","wake-for"]
         && variables.new[key].matches(r'^[1-9]\d*$'))
     - name: malformed10
       expression: >-
@@ -91,7 +91,7 @@ spec:
   validations:
     - expression: size(variables.unknown) == 0
       messageExpression: >-
-        variables.unknown.join(', ') + ' is unknown; the keys are start, stop, hours, timezone, start-replicas, stop-replicas, holidays, grace, awake-until, asleep-until, wake-on, wake-for, wake-ignore, exclude, after, kinds'
+        variables.unknown.join(', ') + ' is unknown; the keys are start, stop, hours, timezone, start-replicas, stop-replicas, holidays, warm-up, grace, awake-until, asleep-until, wake-on, wake-for, wake-ignore, exclude, after, kinds'
     - expression: size(variables.malformed0) == 0
       messageExpression: >-
         variables.malformed0.join(', ') + ' is empty; remove it'

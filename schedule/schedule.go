@@ -80,12 +80,12 @@ func New(spec Spec) (*Schedule, error) {
 	if spec.Hours.Len() > 0 && len(spec.Starts)+len(spec.Stops) > 0 {
 		return nil, errors.New("it has both hours and entries; keep one of them")
 	}
-	zone := cmp.Or(spec.Zone, time.UTC)
-	spec.Starts, spec.Stops = inZone(spec.Starts, zone), inZone(spec.Stops, zone)
+	spec.Zone = cmp.Or(spec.Zone, time.UTC)
+	spec.Starts, spec.Stops = inZone(spec.Starts, spec.Zone), inZone(spec.Stops, spec.Zone)
 	if len(spec.Stops) > 0 && !slices.ContainsFunc(spec.Stops, func(stop Entry) bool { return everWins(stop, spec.Starts) }) {
 		return nil, errors.New("every stop is at the same time as a start, so it would never sleep; change one of them")
 	}
-	return &Schedule{spec: spec, union: unionOf(spec, zone), cursors: cursorsOf(walksOf(spec))}, nil
+	return &Schedule{spec: spec, union: unionOf(spec), cursors: cursorsOf(walksOf(spec))}, nil
 }
 
 func inZone(entries []Entry, zone *time.Location) []Entry {

@@ -24,10 +24,10 @@ const (
 	furthestLook = time.Duration(horizon) * secondsPerDay * time.Second
 )
 
-func unionOf(spec Spec, zone *time.Location) union {
+func unionOf(spec Spec) union {
 	windows := slices.Clone(spec.Hours.windows)
 	for i := range windows {
-		windows[i].zone = cmp.Or(windows[i].zone, zone)
+		windows[i].zone = cmp.Or(windows[i].zone, spec.Zone)
 	}
 	return union{windows, spec.Holidays}
 }
@@ -64,6 +64,8 @@ func (u union) nextTwo(t time.Time) (next [2]Firing) {
 	return next
 }
 
+func (u union) isHoliday(w window, d day) bool { return w.except.has(d) || u.holidays.has(d) }
+
 func (u union) isOpen(t time.Time) bool {
 	return slices.ContainsFunc(u.openingsNear(t, t), func(o opening) bool { return !t.Before(o.opens) && t.Before(o.closes) })
 }
@@ -85,7 +87,7 @@ func (u union) openingsNear(from, to time.Time) (joined []opening) {
 	var all []opening
 	for _, w := range u.windows {
 		for d, last := w.firstDayToReach(from), dateOf(to.In(w.zone))+1; d <= last; d++ {
-			if !w.isMeantFor(d) || w.except.has(d) || u.holidays.has(d) {
+			if !w.isMeantFor(d) || u.isHoliday(w, d) {
 				continue
 			}
 			// A window that lies within the gap of daylight saving never opens.

@@ -34,6 +34,7 @@ func (a *app) newCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		set.Advise()
 		if output != forPeople {
 			err = t.out.encode(output, append([]manifest.Finding{}, set.Findings...))
 		} else {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -108,11 +107,11 @@ func (w week) body() [][]cell {
 		}
 		spans := w.spans(date, overview.Day)
 		line = append(line, text("  %6s  %s", overview.Hours(asleep(spans)), w.periods(spans, fewest != most)))
-		if name, ok := w.Holidays.On(date); ok {
+		if names := w.HolidaysOn(date); len(names) > 0 {
 			if !strings.HasSuffix(line[len(line)-1].text, " ") {
 				line = append(line, text("  "))
 			}
-			line = append(line, cell{"★ " + cmp.Or(name, "holiday"), purple})
+			line = append(line, cell{"★ " + strings.Join(names, ", "), purple})
 		}
 		lines = append(lines, line)
 	}
@@ -121,6 +120,9 @@ func (w week) body() [][]cell {
 		text("Asleep for %s of %s (%.0f%%). ", overview.Hours(total), overview.Hours(length), 100*total.Hours()/length.Hours()),
 		{"Times are in " + w.Zone.String() + ".", faint},
 	})
+	if w.Lead > 0 {
+		lines = append(lines, []cell{{"It wakes " + w.Lead.String() + " before each start, to warm up.", faint}})
+	}
 	if w.Caveat != "" {
 		lines = append(lines, []cell{{w.Caveat, yellow}})
 	}

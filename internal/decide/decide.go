@@ -31,7 +31,7 @@ type course struct {
 func newCourse(in Input, others neighbours, now time.Time) course {
 	facts := witness(in, others, now)
 	intent := facts.intent()
-	step := facts.stepFor(intent)
+	step := facts.stepWithWarmUp(intent)
 	step.State.Used = facts.usageAfter(intent)
 	return course{facts, intent, step}
 }
@@ -77,7 +77,7 @@ func (c course) timer() time.Time {
 		timer = Earliest(timer, override.Until)
 	}
 	if c.intent.Phase != Asleep && c.counted() {
-		timer = Earliest(timer, c.window.NextStart.At)
+		timer = Earliest(timer, c.nextCountAt())
 	}
 	return timer
 }

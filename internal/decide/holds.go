@@ -21,7 +21,7 @@ func held(f *Facts, off Intent) (Intent, bool) {
 	case f.Policy.Grace == 0 || !hasPodsToKeep:
 		return off, true
 	case !f.now.Before(end):
-		off.From, off.why = end, func() string { return "its hold ended, after the " + whyOff() }
+		off.From, off.why = end, func() string { return fmt.Sprintf("its hold ended (%s)", whyOff()) }
 		return off, true
 	}
 	sleepsAt := Earliest(end, f.window.NextStop.At)

@@ -19,6 +19,7 @@ var rules = []Rule{
 	neededByAnother,
 	liveOverride,
 	usedRecently,
+	warmingUp,
 	asleepUnlessUsed,
 	awakeUntilFirstStop,
 	latestFiring,
@@ -49,6 +50,7 @@ const (
 	needed
 	overridden
 	inUse
+	warming
 	unused
 	awaitingStop
 	scheduled
@@ -97,7 +99,9 @@ func (f *Facts) nextTurn(intent Intent) time.Time {
 	if f.isProtected() {
 		return time.Time{}
 	}
-	for next := intent; !next.Until.IsZero(); {
+	// A warm-up that is longer than every off period leads from one awake Intent to the next for ever.
+	const mostSteps = 64
+	for next, step := intent, 0; !next.Until.IsZero() && step < mostSteps; step++ {
 		at := next.Until
 		if next = f.ruledAt(at); next.Phase != intent.Phase {
 			return at
@@ -182,7 +186,7 @@ func latestFiring(f *Facts, at time.Time) (Intent, bool) {
 		why: f.whyScheduled,
 	}
 	if window.IsAsleep() {
-		intent.Phase, intent.Until = Asleep, window.NextStart.At
+		intent.Phase, intent.Until = Asleep, f.momentFor(window.NextStart)
 	}
 	return intent, true
 }

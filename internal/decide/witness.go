@@ -34,7 +34,8 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 	if before.isFirstSight() {
 		memory.firstSeen, memory.scheduleChanged, memory.last.Values = f.stamp, f.scheduleChangedAtLatest(), f.observed
 	} else if f.hasNewSchedule {
-		memory.scheduleChanged = f.stamp
+		// A start that a warm-up has dealt with ahead of time is not one of the new schedule's.
+		memory.scheduleChanged, f.State.Seen = f.stamp, min(f.State.Seen, f.stamp)
 	}
 	if in.Policy.StopOnly && f.State.Phase == Asleep && f.State.Override == 0 {
 		// A stop has put it to sleep, so that stop counts however new the schedule is.

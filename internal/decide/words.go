@@ -68,7 +68,9 @@ func (f *Facts) whyLeftAlone() string {
 	}
 }
 
-func (f *Facts) whyScheduled() string {
+func (f *Facts) whyScheduled() string { return f.withHoliday(f.whyByLatestFiring()) }
+
+func (f *Facts) whyByLatestFiring() string {
 	latest := f.window.Latest
 	switch {
 	case !latest.IsZero():
@@ -129,10 +131,17 @@ func (c course) outlook() string {
 	case turn.IsZero():
 		return "no start is coming; to wake it: " + c.command("wake")
 	case c.onRequest() != "":
-		return "wakes " + c.when(turn) + ", or " + c.onRequest()
+		return "wakes " + c.whenItWakes(turn) + ", or " + c.onRequest()
 	default:
-		return "wakes " + c.when(turn)
+		return "wakes " + c.whenItWakes(turn)
 	}
+}
+
+func (f *Facts) whenItWakes(turn time.Time) string {
+	if next := f.ruledAt(turn); next.Cause == warming {
+		return f.when(turn) + " to be ready by " + next.Until.In(f.zone()).Format("15:04")
+	}
+	return f.when(turn)
 }
 
 func (f *Facts) waitOutlook(change Change, until time.Time) string {

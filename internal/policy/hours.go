@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
+
+const longestWarmUp = 6 * time.Hour
 
 var withoutJoints = strings.NewReplacer("-", "", "_", "", " ", "")
 
@@ -25,6 +28,14 @@ func (d *draft) readHours(setting Setting) (err error) {
 		d.hours, err = schedule.ParseHours(setting.Value, schedule.ParseHolidays)
 	}
 	return err
+}
+
+func parseWarmUp(text string) (time.Duration, error) {
+	length, err := ParseDuration(text)
+	if length > longestWarmUp {
+		return 0, errors.New("it is over the limit of 6h; to wake earlier than that, move the start")
+	}
+	return length.Truncate(time.Second), err
 }
 
 // reconcileForms is for hours beside a start or a stop. Inheritance lets both through only if they are on one object, or

@@ -168,3 +168,11 @@ func FuzzHours(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLimitOfWarmUp(t *testing.T) {
+	for value, isValid := range map[string]bool{"0": true, "6 hours": true, "6h1s": false, "20": false} {
+		if p := withOfficeHours(WarmUp, value); (len(p.Faults) == 0) != isValid {
+			t.Errorf("%q: faults = %v", value, p.Faults)
+		}
+	}
+}

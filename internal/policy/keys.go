@@ -16,6 +16,7 @@ const (
 	StartReplicas Key = Prefix + "start-replicas"
 	StopReplicas  Key = Prefix + "stop-replicas"
 	Holidays      Key = Prefix + "holidays"
+	WarmUp        Key = Prefix + "warm-up"
 	Grace         Key = Prefix + "grace"
 	AwakeUntil    Key = Prefix + "awake-until"
 	AsleepUntil   Key = Prefix + "asleep-until"
@@ -84,6 +85,10 @@ var Definitions = []Definition{
 	{
 		Key: Holidays, Help: "the days without a start, such as JP", Places: anywhere, SetsTimes: true,
 		read: into(schedule.ParseHolidays, func(d *draft) *schedule.Holidays { return &d.Holidays }),
+	},
+	{
+		Key: WarmUp, Help: "how long before a start the wakes begin, such as 20m", Places: anywhere, SetsTimes: true,
+		read: into(parseWarmUp, func(d *draft) *time.Duration { return &d.WarmUp }),
 	},
 	{
 		Key: Grace, Help: "how long a hold lasts, such as 30m", Places: anywhere,

@@ -34,6 +34,8 @@ type Policy struct {
 	Counted  bool
 	Zone     *time.Location
 	Holidays schedule.Holidays
+	// WarmUp is how long before a start the wakes for it begin.
+	WarmUp time.Duration
 	// StartReplicas is 0 where none is given.
 	StartReplicas int32
 	StopReplicas  int32
@@ -84,9 +86,10 @@ func (p *Policy) SourceOf(key Key) Source {
 // HasHours tells whether anything but an override says when the workload sleeps.
 func (p *Policy) HasHours() bool { return p.Schedule != nil || p.OnDemand }
 
-// SameHours compares the schedules, however each was spelt.
+// SameHours compares the schedules with their warm-up, however each was spelt.
 func (p *Policy) SameHours(other *Policy) bool {
-	return p.OnDemand == other.OnDemand && p.Schedule.Equal(other.Schedule)
+	hasSameWarmUp := p.WarmUp == other.WarmUp || p.Schedule == nil
+	return hasSameWarmUp && p.OnDemand == other.OnDemand && p.Schedule.Equal(other.Schedule)
 }
 
 // LiveOverride returns the override that holds at now.

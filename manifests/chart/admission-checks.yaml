@@ -4,7 +4,7 @@
 #
 # In a pattern, <begin> and <end> are the bounds of an entry, and <field> is a
 # cron field without names.
-- keys: [start, stop, hours, timezone, start-replicas, stop-replicas, holidays, grace, awake-until, asleep-until, exclude]
+- keys: [start, stop, hours, timezone, start-replicas, stop-replicas, holidays, warm-up, grace, awake-until, asleep-until, exclude]
   message: is empty; remove it
   any: ['^\s*$']
 - keys: [start, stop]
@@ -35,7 +35,7 @@
 - keys: [holidays]
   message: needs dates with the year first, such as 2027-02-01
   any: ['(^|[\s,])\d\d?/\d\d?/\d{4}']
-- keys: [grace, wake-for]
+- keys: [warm-up, grace, wake-for]
   message: needs a unit, such as 30m or 2h
   any: ['^[1-9]\d*$']
 - keys: [awake-until, asleep-until]

@@ -18,6 +18,7 @@ keys:
 - start-replicas
 - stop-replicas
 - holidays
+- warm-up
 - grace
 - awake-until
 - asleep-until
