@@ -5,8 +5,7 @@ kind: CronJob
 metadata:
   name: sync
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
 spec:
   schedule: "*/15 * * * *"

@@ -7,8 +7,7 @@ kind: Rollout
 metadata:
   name: canary
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
 spec:
   replicas: 2

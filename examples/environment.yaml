@@ -5,8 +5,7 @@ kind: Namespace
 metadata:
   name: staging
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
     offhours/holidays: JP
     offhours/kinds: deployment,statefulset,cronjob

@@ -1,11 +1,10 @@
-# No start on Japan's public holidays, over New Year, or on a company day off.
+# Asleep on Japan's public holidays, over New Year, and on a company day off.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: intranet
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
     offhours/holidays: JP, 2026-12-28..2027-01-03, 2027-08-13
 spec:

@@ -6,8 +6,7 @@ kind: Deployment
 metadata:
   name: search
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
     offhours/stop-replicas: "1"
 spec:

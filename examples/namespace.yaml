@@ -5,8 +5,7 @@ kind: Namespace
 metadata:
   name: team-a
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
 ---
 apiVersion: apps/v1
@@ -32,7 +31,7 @@ metadata:
   name: late-shift
   namespace: team-a
   annotations:
-    offhours/stop: Mon-Fri 23:00
+    offhours/hours: Mon-Fri 08:00-23:00
 spec:
   replicas: 2
   selector:

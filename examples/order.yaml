@@ -5,8 +5,7 @@ kind: Deployment
 metadata:
   name: backend
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
 spec:
   replicas: 2
@@ -25,8 +24,7 @@ kind: Deployment
 metadata:
   name: frontend
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
     offhours/after: deployment/backend
 spec:

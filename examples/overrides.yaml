@@ -5,8 +5,7 @@ kind: Deployment
 metadata:
   name: release-candidate
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
     # Without an offset, it is read in the schedule's zone.
     offhours/awake-until: "2027-01-15T23:30:00"

@@ -4,8 +4,7 @@ kind: StatefulSet
 metadata:
   name: cache
   annotations:
-    offhours/start: Mon-Fri 08:00
-    offhours/stop: Mon-Fri 20:00
+    offhours/hours: Mon-Fri 08:00-20:00
     offhours/timezone: Asia/Tokyo
 spec:
   replicas: 1
