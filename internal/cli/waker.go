@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +34,8 @@ import (
 // leavingTakes is how long a waker that is told to stop still gets new connections. The controller has to take it out of
 // the slices, and the proxies have to follow.
 const leavingTakes = 5 * time.Second
+
+const wakerGCPercent = 40
 
 type wakerCommand struct {
 	*connection
@@ -112,6 +115,8 @@ func (c *wakerCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	log.Info("Starting the waker", "version", currentVersion(), "address", c.address)
+	// The waker has little work for the CPU, and a burst of requests would otherwise double its heap.
+	debug.SetGCPercent(wakerGCPercent)
 	go returnMemory(cmd.Context())
 	return mgr.Start(cmd.Context())
 }

@@ -2,15 +2,19 @@ package cluster
 
 import (
 	"context"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Follower tells of each change to the objects of a kind that is no workload, such as Services.
+// Follower tells of each change to the objects of a kind that is no workload, such as Services. Unlike an informer
+// it keeps no copy of them, as there are many, and its callers need little of each.
 type Follower[Object client.Object] struct {
 	Client *Client
 	// Blank and BlankList are empty ones of the kind.
@@ -19,32 +23,16 @@ type Follower[Object client.Object] struct {
 	// Namespaces has "" for all. Selector is a label selector, or is empty.
 	Namespaces []string
 	Selector   string
-	Changed    func(object Object, exists bool)
+	// Changed may keep the object. For a deletion that the watch has missed, it gets only the name, UID and labels.
+	Changed func(object Object, exists bool)
 }
 
 // Start follows until ctx ends. It returns what tells whether Changed has had all of the first lists.
 func (f Follower[Object]) Start(ctx context.Context) (loaded []cache.InformerSynced) {
-	tell := func(exists bool) func(any) {
-		return func(item any) {
-			if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
-				item = missed.Obj
-			}
-			f.Changed(item.(Object), exists)
-		}
-	}
 	for _, namespace := range f.Namespaces {
-		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-			ListerWatcher: f.source(namespace), ObjectType: f.Blank,
-			Handler: cache.ResourceEventHandlerFuncs{AddFunc: tell(true), UpdateFunc: func(_, item any) { tell(true)(item) }, DeleteFunc: tell(false)},
-			Transform: func(item any) (any, error) {
-				if object, ok := item.(client.Object); ok {
-					object.SetManagedFields(nil)
-				}
-				return item, nil
-			},
-		})
-		go informer.RunWithContext(ctx)
-		loaded = append(loaded, informer.HasSynced)
+		store := &followerStore[Object]{Follower: f}
+		go cache.NewReflector(f.source(namespace), f.Blank, store, 0).RunWithContext(ctx)
+		loaded = append(loaded, store.isLoaded.Load)
 	}
 	return loaded
 }
@@ -65,3 +53,58 @@ func (f Follower[Object]) source(namespace string) *cache.ListWatch {
 		},
 	}
 }
+
+// followerStore is a cache.ReflectorStore, which is why its methods take any. Only its Reflector calls them.
+type followerStore[Object client.Object] struct {
+	Follower[Object]
+	known    map[client.ObjectKey]identity
+	isLoaded atomic.Bool
+}
+
+// identity is what it takes to tell of an object that a list no longer has.
+type identity struct {
+	uid types.UID
+	// labels is in the form of a selector, which takes a fraction of the memory of a map.
+	labels string
+}
+
+func (s *followerStore[Object]) Add(item any) error { return s.Update(item) }
+
+func (s *followerStore[Object]) Update(item any) error {
+	object := item.(Object)
+	object.SetManagedFields(nil)
+	s.known[client.ObjectKeyFromObject(object)] = identity{object.GetUID(), labels.Set(object.GetLabels()).String()}
+	s.Changed(object, true)
+	return nil
+}
+
+func (s *followerStore[Object]) Delete(item any) error {
+	object := item.(Object)
+	delete(s.known, client.ObjectKeyFromObject(object))
+	s.Changed(object, false)
+	return nil
+}
+
+func (s *followerStore[Object]) Replace(items []any, _ string) error {
+	gone := s.known
+	s.known = map[client.ObjectKey]identity{}
+	for _, item := range items {
+		delete(gone, client.ObjectKeyFromObject(item.(Object)))
+	}
+	for key, last := range gone {
+		object := s.Blank.DeepCopyObject().(Object)
+		lastLabels, _ := labels.ConvertSelectorToLabelsMap(last.labels) // The API server has validated them.
+		object.SetNamespace(key.Namespace)
+		object.SetName(key.Name)
+		object.SetUID(last.uid)
+		object.SetLabels(lastLabels)
+		s.Changed(object, false)
+	}
+	for _, item := range items {
+		_ = s.Update(item) // It cannot fail.
+	}
+	s.isLoaded.Store(true)
+	return nil
+}
+
+func (s *followerStore[Object]) Resync() error { return nil }

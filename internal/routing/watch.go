@@ -24,13 +24,14 @@ const (
 
 // Start runs until ctx ends. It watches nothing unless it has the rights that come with the waker.
 func (r *Router) Start(ctx context.Context) error {
+	var pool sync.WaitGroup
+	defer pool.Wait()
 	defer r.queue.ShutDown()
 	select {
 	case <-r.hasMembers:
 	case <-ctx.Done():
 		return nil
 	}
-	var pool sync.WaitGroup
 	for range workers {
 		pool.Go(func() {
 			for r.syncNext(ctx) {
@@ -49,8 +50,6 @@ func (r *Router) Start(ctx context.Context) error {
 			r.pause(ctx)
 		}
 	}
-	r.queue.ShutDown()
-	pool.Wait()
 	return nil
 }
 

@@ -21,6 +21,11 @@ type client struct {
 	net.Conn
 	target target
 	reader *bufio.Reader
+	// readAgain is what has been taken from the reader only to look at it.
+	readAgain []byte
+	// answer is for an HTTP request. pod is the connection that it forwards to, if it does.
+	answer http.HandlerFunc
+	pod    net.Conn
 	// isHTTP, hasAnswer and timedOut let Close explain itself to an HTTP client that was too slow.
 	isHTTP, hasAnswer, timedOut atomic.Bool
 	// longestPause is how long it may leave an answer unread.
@@ -29,6 +34,11 @@ type client struct {
 }
 
 func (c *client) Read(p []byte) (int, error) {
+	if len(c.readAgain) > 0 {
+		n := copy(p, c.readAgain)
+		c.readAgain = c.readAgain[n:]
+		return n, nil
+	}
 	n, err := c.reader.Read(p)
 	c.timedOut.Store(errors.Is(err, os.ErrDeadlineExceeded))
 	return n, err
@@ -46,6 +56,9 @@ func (c *client) CloseWrite() error { return closeWrite(c.Conn) }
 
 func (c *client) Close() error {
 	defer c.release()
+	if c.pod != nil {
+		_ = c.pod.Close()
+	}
 	if wasTooSlow := c.isHTTP.Load() && c.timedOut.Load(); wasTooSlow && !c.hasAnswer.Swap(true) {
 		writeRefusal(c.Conn, http.StatusRequestTimeout, tooSlow)
 	}

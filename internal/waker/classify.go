@@ -86,5 +86,5 @@ func matches(r *http.Request, item string) bool {
 // callerOf prefers the address that an ingress has passed on. Anyone can write that header, so it proves nothing.
 func callerOf(r *http.Request) caller {
 	forwarded, _, _ := strings.Cut(r.Header.Get("X-Forwarded-For"), ",")
-	return caller{client: cmp.Or(strings.TrimSpace(forwarded), hostOf(r.RemoteAddr)), agent: r.UserAgent()}
+	return caller{client: shortened(cmp.Or(strings.TrimSpace(forwarded), hostOf(r.RemoteAddr))), agent: shortened(r.UserAgent())}
 }

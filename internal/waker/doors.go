@@ -18,6 +18,9 @@ import (
 // portLingers is how long a port still serves a Service whose slice has gone, because proxies lag behind that.
 const portLingers = time.Minute
 
+// listenAgain is the pause after a port could not be opened, as when the process is out of file descriptors.
+const listenAgain = 5 * time.Second
+
 // service is what the EndpointSlices say of one Service. The Waker's lock guards it.
 type service struct {
 	name frontdoor.Name
@@ -179,11 +182,18 @@ func (w *Waker) openPort(number int32, target target) {
 	}
 	listener, err := w.Listen(number)
 	if err != nil {
-		w.Log.Error(err, "Cannot listen for a Service", "service", target.name.String(), "port", number)
+		w.Log.Error(err, "Cannot listen for a Service; trying again", "service", target.name.String(), "port", number)
+		w.Clock.AfterFunc(listenAgain, func() { go w.retryPort(number, target.service) })
 		return
 	}
 	w.ports[number] = &port{listener: listener, target: target, rivals: sets.New[frontdoor.Name]()}
 	go w.accept(number, listener)
+}
+
+func (w *Waker) retryPort(number int32, s *service) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.syncPort(number, s)
 }
 
 // retirePort closes a port that has lingered, and hands it to a Service that has been waiting for it.

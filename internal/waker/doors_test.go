@@ -35,6 +35,16 @@ func TestEachPortLeadsToItsOwnPods(t *testing.T) {
 	shop.ask("GET http://192.0.2.2:8080/").want(http.StatusOK, "the Pod of shop")
 }
 
+func TestAPortThatCannotBeOpenedIsTriedAgain(t *testing.T) {
+	f := newFixture(t)
+	f.cannotListen.Store(true)
+	shop := f.serving("shop", frontdoor.FirstPort)
+	f.cannotListen.Store(false)
+	f.clock.Step(listenAgain)
+	receive(t, f.opened)
+	shop.ask("GET /").want(http.StatusOK, "the Pod of shop")
+}
+
 func TestAReusedPortReachesNoOtherNamespace(t *testing.T) {
 	f := newFixture(t)
 	shop := f.door("shop", frontdoor.FirstPort)

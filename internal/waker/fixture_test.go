@@ -63,6 +63,7 @@ type fixture struct {
 	opened  chan int32
 	// refusals is the number of dials that are yet to fail, and taken the bytes that the Waker has read from clients.
 	refusals, taken atomic.Int64
+	cannotListen    atomic.Bool
 
 	guard     sync.Mutex
 	addresses map[int32]string
@@ -100,6 +101,9 @@ func newFixture(t *testing.T, changes ...func(*Limits)) *fixture {
 }
 
 func (f *fixture) listen(port int32) (net.Listener, error) {
+	if f.cannotListen.Load() {
+		return nil, syscall.EMFILE
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err

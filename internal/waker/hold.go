@@ -73,16 +73,17 @@ func (w *Waker) report(t target, from caller) {
 	}
 	t.reported = now
 	go func() {
-		request := decide.Request{At: now, Service: t.name.Service, Client: shortened(from.client), Agent: shortened(from.agent)}
+		request := decide.Request{At: now, Service: t.name.Service, Client: from.client, Agent: from.agent}
 		if err := w.Report(context.Background(), t.name, request); err != nil {
 			w.Log.Error(err, "Cannot report a request", "service", t.name.String())
 		}
 	}()
 }
 
+// shortened returns a copy, so that a held request does not keep all of a long header.
 func shortened(text string) string {
 	const longest = 200
-	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), longest)], ""))
 }
 
 // connect returns a connection to a ready Pod of the target, as soon as there is one. Nothing has been sent on it, so no

@@ -1,6 +1,8 @@
 package waker
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +38,15 @@ func (h *handOff) Close() error {
 	return nil
 }
 
+func (h *handOff) give(c *client, answer http.HandlerFunc) {
+	c.answer = answer
+	select {
+	case h.clients <- c:
+	case <-h.closed:
+		_ = c.Close()
+	}
+}
+
 func (h *handOff) Accept() (net.Conn, error) {
 	select {
 	case c := <-h.clients:
@@ -45,13 +56,34 @@ func (h *handOff) Accept() (net.Conn, error) {
 	}
 }
 
+// serveHTTP decides on the answer, and waits for a Pod if that needs one, before net/http sees the connection. Inside
+// net/http a held request would cost several times the memory, in buffers and in stacks.
 func (w *Waker) serveHTTP(c *client) {
 	c.isHTTP.Store(true)
-	select {
-	case w.handOff.clients <- c:
-	case <-w.handOff.closed:
+	r, err := c.peekRequest(w.Limits)
+	switch {
+	case c.timedOut.Load():
 		_ = c.Close()
+	case err != nil:
+		// net/http comes to the same fault, and gives its own answer first.
+		w.handOff.give(c, func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadRequest) })
+	default:
+		w.answer(c, classify(r, w.look(c.target).info.Ignore), callerOf(r))
 	}
+}
+
+// peekRequest parses the request's header, and leaves its bytes to be read again.
+func (c *client) peekRequest(limits Limits) (*http.Request, error) {
+	// net/http allows a header this much more than it is told to.
+	const slack, usualHeader = 4096, 1024
+	_ = c.SetReadDeadline(time.Now().Add(limits.Header))
+	var read bytes.Buffer
+	r, err := http.ReadRequest(bufio.NewReaderSize(io.TeeReader(io.LimitReader(c, int64(limits.HeaderBytes+slack)), &read), usualHeader))
+	_ = c.SetReadDeadline(time.Time{})
+	if c.readAgain = bytes.Clone(read.Bytes()); err == nil {
+		r.RemoteAddr = c.RemoteAddr().String()
+	}
+	return r, err
 }
 
 type clientKey struct{}
@@ -63,7 +95,7 @@ var silent = log.New(io.Discard, "", 0)
 
 func (w *Waker) newServer() *http.Server {
 	server := &http.Server{
-		Handler: http.HandlerFunc(w.answer), ErrorLog: silent, DisableGeneralOptionsHandler: true,
+		Handler: http.HandlerFunc(w.sendAnswer), ErrorLog: silent, DisableGeneralOptionsHandler: true,
 		MaxHeaderBytes: w.Limits.HeaderBytes, ReadHeaderTimeout: w.Limits.Header,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, clientKey{}, conn)
@@ -74,33 +106,53 @@ func (w *Waker) newServer() *http.Server {
 	return server
 }
 
-func (w *Waker) answer(out http.ResponseWriter, r *http.Request) {
-	t := clientOf(r).target
-	v, from := w.look(t), callerOf(r)
-	hasPod := len(v.addresses) > 0
+func (w *Waker) sendAnswer(out http.ResponseWriter, r *http.Request) {
 	// An answer without a Pod leaves the body unread, and net/http would wait for that without end.
 	_ = http.NewResponseController(out).SetReadDeadline(time.Now().Add(w.Limits.Header))
+	clientOf(r).answer(out, r)
+}
 
-	switch purpose := classify(r, v.info.Ignore); {
+func (w *Waker) answer(c *client, purpose purpose, from caller) {
+	t := c.target
+	switch hasPod := len(w.look(t).addresses) > 0; {
 	case purpose == progressCall:
 		w.report(t, from)
-		w.sendProgress(out, t)
+		w.handOff.give(c, func(out http.ResponseWriter, _ *http.Request) { w.sendProgress(out, t) })
 	case purpose == wakeButton:
 		w.report(t, from)
-		backToPage(out, r)
+		w.handOff.give(c, backToPage)
 	case purpose == monitoring, hasPod && purpose == healthCheck:
-		w.forward(out, r, t, nil)
-	case hasPod:
-		w.forward(out, r, t, &from)
-	case purpose == healthCheck:
+		w.hold(c, nil)
+	case !hasPod && purpose == healthCheck:
 		// A load balancer whose checks failed would take the waker out of service.
 		w.Metrics.count(healthy)
-	case purpose == pageView:
+		w.handOff.give(c, func(http.ResponseWriter, *http.Request) {})
+	case !hasPod && purpose == pageView:
 		w.Metrics.count(shownPage)
-		w.sendPage(out, r, t)
+		w.handOff.give(c, func(out http.ResponseWriter, r *http.Request) { w.sendPage(out, r, t) })
 	default:
-		w.forward(out, r, t, &from)
+		// Parsing has grown this goroutine's stack, and a new one starts small.
+		go w.hold(c, &from)
 	}
+}
+
+// hold keeps a request until there is a Pod for it, or a reason why there will be none.
+func (w *Waker) hold(c *client, from *caller) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	stopWatching := watch(c, func(hasSpoken bool) {
+		if !hasSpoken {
+			cancel()
+		}
+	})
+	pod, err := w.connect(ctx, c.target, from)
+	stopWatching()
+	if err != nil {
+		w.handOff.give(c, func(out http.ResponseWriter, _ *http.Request) { w.explain(out, c.target, err) })
+		return
+	}
+	c.pod = pod
+	w.handOff.give(c, w.forward)
 }
 
 func unavailable(out http.ResponseWriter, retryAfter int, why string) {
@@ -109,17 +161,10 @@ func unavailable(out http.ResponseWriter, retryAfter int, why string) {
 	http.Error(out, why, http.StatusServiceUnavailable)
 }
 
-// forward holds a request until there is a Pod, and then passes it on as it came.
-func (w *Waker) forward(out http.ResponseWriter, r *http.Request, t target, from *caller) {
-	control := http.NewResponseController(out)
+// forward passes a request on to its client's Pod, as it came.
+func (w *Waker) forward(out http.ResponseWriter, r *http.Request) {
+	pod, control := clientOf(r).pod, http.NewResponseController(out)
 	_ = control.SetReadDeadline(time.Time{})
-	pod, err := w.connect(r.Context(), t, from)
-	if err != nil {
-		_ = control.SetReadDeadline(time.Now().Add(w.Limits.Header))
-		w.explain(out, t, err)
-		return
-	}
-	defer pod.Close()
 	_ = control.EnableFullDuplex()
 	if r.Body != http.NoBody {
 		r.Body = &pacedBody{r.Body, control, w.Limits.BodyPause}

@@ -20,7 +20,7 @@ func (w *Waker) splice(c *client, hasSpoken bool) {
 	defer cancel()
 	stopWatching := func() (hasSpoken bool) { return false }
 	if !hasSpoken {
-		stopWatching = watchSilent(c, cancel)
+		stopWatching = watch(c, func(bool) { cancel() })
 	}
 	pod, err := w.connect(ctx, c.target, from)
 	if spokeLate := stopWatching(); spokeLate && err != nil {
@@ -41,13 +41,13 @@ func (w *Waker) splice(c *client, hasSpoken bool) {
 	join(c, pod, w.Limits.BodyPause)
 }
 
-// watchSilent calls interrupt as soon as a silent client speaks or leaves. The function that it returns ends the watch.
-func watchSilent(c *client, interrupt func()) (stop func() (hasSpoken bool)) {
+// watch calls interrupt as soon as a client sends more or leaves. The function that it returns ends the watch.
+func watch(c *client, interrupt func(hasSpoken bool)) (stop func() (hasSpoken bool)) {
 	result := make(chan error, 1)
 	go func() {
 		_, err := c.reader.Peek(1)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			interrupt()
+			interrupt(err == nil)
 		}
 		result <- err
 	}()
