@@ -12,9 +12,9 @@ ARG VERSION=v0.0.0-dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
     -ldflags "-s -w -X github.com/kube-offhours/offhours/internal/cli.version=$VERSION" -o /offhours .
 
-# The binary is static and embeds the zone data; the cluster mounts its own CA.
+# The binary is static and embeds the zones and the holidays; the cluster mounts its own CA.
 FROM scratch
-COPY --from=build /offhours /offhours
+COPY --from=build /offhours /src/NOTICES.md /
 USER 65532:65532
 ENTRYPOINT ["/offhours"]
 CMD ["run"]

@@ -57,6 +57,7 @@ bin/kubectl_complete-offhours:
 fuzz: ## Fuzz each parser target for FUZZTIME
 	targets=$$(go test -list '^Fuzz' ./internal/policy | grep '^Fuzz'); \
 	for target in $$targets; do go test ./internal/policy -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME); done
+	go test ./internal/holidays -run '^$$' -fuzz . -fuzztime $(FUZZTIME)
 
 soak: ## Kill the controller 100 times while 1,000 workloads sleep and wake
 	go test ./test/e2e -run '^TestKillDuringMassTransitions$$' -timeout 60m -v -args -rounds=100 -fleet=1000
@@ -88,6 +89,12 @@ zones: ## Renew the time zone data from Debian's tzdata, or from the tzdata.zi i
 	mv .cache/tzdata/tzdata.zip internal/zones
 	go test ./internal/zones
 
+holidays: ## Renew the table of public holidays from the newest vacanza/holidays (needs micromamba)
+	rm -rf .cache/holidays
+	micromamba create --quiet --yes --prefix '$(CURDIR)/.cache/holidays' --override-channels --channel conda-forge holidays
+	.cache/holidays/bin/python internal/holidays/generate.py internal/holidays/table.zip
+	go test ./internal/holidays
+
 image: ## Build the container image IMAGE, with Docker or else buildah
 	$(ENGINE) build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
 
@@ -104,8 +111,8 @@ dist: bin/kubectl_complete-offhours ## Build a release in dist/: binaries for PL
 		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; exe=$$(go env GOEXE); stage=dist/stage/$$platform; \
 		go build -trimpath -ldflags '-s -w $(SET_VERSION)' -o $$stage/offhours$$exe .; \
 		ln $$stage/offhours$$exe $$stage/kubectl-offhours$$exe; \
-		cp $< $$stage; \
-		tar -czf dist/offhours_$(VERSION)_$${GOOS}_$$GOARCH.tar.gz -C $$stage {,kubectl-}offhours$$exe $(<F); \
+		cp $< NOTICES.md $$stage; \
+		tar -czf dist/offhours_$(VERSION)_$${GOOS}_$$GOARCH.tar.gz -C $$stage {,kubectl-}offhours$$exe $(<F) NOTICES.md; \
 	done
 	cp -R manifests/chart dist/stage/chart
 	sed 's|$(DEV_REPOSITORY)|$(REPOSITORY)|' manifests/chart/values.yaml >dist/stage/chart/values.yaml

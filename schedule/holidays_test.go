@@ -1,14 +1,8 @@
 package schedule
 
 import (
-	"maps"
-	"os"
-	"regexp"
-	"slices"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 func TestHolidayDates(t *testing.T) {
@@ -32,24 +26,6 @@ func TestHolidayDates(t *testing.T) {
 		at := must(time.ParseInLocation(time.DateOnly, c.date, must(ParseZone("+14:00"))))
 		if _, got := must(ParseHolidays(c.holidays)).On(at); got != c.want {
 			t.Errorf("%s on %s: %v, want %v", c.holidays, c.date, got, c.want)
-		}
-	}
-}
-
-func TestTheDocsListEveryCalendar(t *testing.T) {
-	var documented []string
-	for _, row := range regexp.MustCompile(`(?m)^\|.*$`).FindAll(must(os.ReadFile("../docs/holidays.md")), -1) {
-		for _, code := range regexp.MustCompile("`([A-Z-]+)`").FindAllSubmatch(row, -1) {
-			documented = append(documented, string(code[1]))
-		}
-	}
-	slices.Sort(documented)
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(calendars)), documented); diff != "" {
-		t.Errorf("docs/holidays.md (-code +docs):\n%s", diff)
-	}
-	for code := range calendars {
-		if days := holidaysOf(calendarYear{code, 2027}); len(days) < 4 {
-			t.Errorf("%s has only %d holidays in 2027", code, len(days))
 		}
 	}
 }

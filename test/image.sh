@@ -49,4 +49,5 @@ expect "it knows its version" "$(offhours version)" $version
 run_in_zone() { offhours run --kubeconfig /no-kubeconfig --default-timezone "$1" 2>&1 || true; }
 expect "it resolves Asia/Tokyo" "$(run_in_zone Asia/Tokyo)" /no-kubeconfig
 expect "it has its zone data" "$(offhours version)" "time zones: IANA 20"
+expect "it has its holidays" "$(offhours holidays JP --year 2027)" "Coming of Age Day"
 expect "it refuses Asia/Tokio" "$(run_in_zone Asia/Tokio)" Asia/Tokio

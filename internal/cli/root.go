@@ -95,7 +95,7 @@ func (a *app) newRoot() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Look:", a.newStatus(), a.newPlan(), a.newSavings(), a.newCheck(), a.newUI())
+	group("Look:", a.newStatus(), a.newPlan(), a.newSavings(), a.newCheck(), a.newHolidays(), a.newUI())
 	group("Step in:", a.newOverride(override.Wake), a.newOverride(override.Sleep), a.newOverride(override.Resume))
 	group("Operate:", newRun(&a.connection), newWaker(&a.connection, a.dial), a.newRestore())
 	root.AddCommand(newVersion())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/internal/zones"
 )
 
@@ -29,8 +30,9 @@ func newVersion() *cobra.Command {
 		Short: "Print the version, and that of the built-in data",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "offhours %s (%s %s/%s)\ntime zones: IANA %s\n",
-				currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, zones.Release())
+			table := holidays.BuiltIn()
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "offhours %s (%s %s/%s)\ntime zones: IANA %s\nholidays: %s, %d to %d\n",
+				currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, zones.Release(), table.Source, table.FirstYear, table.LastYear)
 			return err
 		},
 	}

@@ -173,7 +173,7 @@ func TestRefusals(t *testing.T) {
 		{Key: "offhours/timezone", Typed: "CEST", Cause: "write Europe/Berlin"},
 		{Key: "offhours/timezone", Typed: "UTC+15", Cause: "no such offset"},
 		{Key: "offhours/timezone", Typed: "\x1b[2J", Cause: `"\x1b[2J"`},
-		{Key: "offhours/holidays", Typed: "AU", Cause: "write one of AU-ACT, AU-NSW"},
+		{Key: "offhours/holidays", Typed: "AU-XYZ", Cause: "write one of AU, AU-ACT, AU-NSW"},
 		{Key: "offhours/holidays", Typed: "uk", Cause: "write one of GB"},
 		{Key: "offhours/holidays", Typed: "2027-02-30", Cause: "no such date"},
 		{Key: "offhours/holidays", Typed: "25.12.2027", Cause: "write 2027-12-25"},

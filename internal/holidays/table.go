@@ -1,0 +1,97 @@
+package holidays
+
+import (
+	"archive/zip"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// packed is the table of public holidays, which generate.py writes and describes. A country is unpacked only when one of
+// its calendars is first named.
+//
+//go:embed table.zip
+var packed string
+
+// Table describes the built-in calendars.
+type Table struct {
+	// Source is the library and the version from which they come.
+	Source              string
+	FirstYear, LastYear int
+	// Calendars is in the order of the codes. The caller must not change it.
+	Calendars []Calendar
+}
+
+// Calendar is a country or a region in the table.
+type Calendar struct {
+	Code     string `json:"code"`
+	Name     string `json:"name"`
+	LastYear int    `json:"lastYear"`
+}
+
+// whyNotOff explains each kind of row that is no day off.
+var whyNotOff = map[string]string{
+	"estimated":     "its date is only estimated",
+	"partly-worked": "many offices work on it",
+	"working":       "it is a weekend day that has been made a working day, so weekday hours need a window for it",
+}
+
+var archive = sync.OnceValue(func() *zip.Reader {
+	return intact(zip.NewReader(strings.NewReader(packed), int64(len(packed))))
+})
+
+// BuiltIn describes the table.
+var BuiltIn = sync.OnceValue(func() Table {
+	var table Table
+	err := json.Unmarshal(intact(fs.ReadFile(archive(), "index.json")), &table)
+	return intact(table, err)
+})
+
+// unpacked maps the code of each calendar in use to its *list.
+var unpacked sync.Map
+
+// builtIn returns the calendar that has exactly this code.
+func builtIn(code string) (*list, bool) {
+	if known, ok := unpacked.Load(code); ok {
+		return known.(*list), true
+	}
+	calendars := BuiltIn().Calendars
+	i := slices.IndexFunc(calendars, func(c Calendar) bool { return c.Code == code })
+	if i < 0 {
+		return nil, false
+	}
+	shared, _ := unpacked.LoadOrStore(code, unpack(calendars[i]))
+	return shared.(*list), true
+}
+
+func unpack(calendar Calendar) *list {
+	l := &list{calendar: calendar.Code, firstYear: BuiltIn().FirstYear, lastYear: calendar.LastYear}
+	country, _, _ := strings.Cut(calendar.Code, "-")
+	for row := range strings.Lines(string(intact(fs.ReadFile(archive(), country+".tsv")))) {
+		fields := strings.Split(row, "\t")
+		if !slices.Contains(strings.Fields(fields[3]), calendar.Code) {
+			continue
+		}
+		// The name is copied, or it would keep the whole file in memory.
+		day, kind, name := DayOf(intact(time.Parse(time.DateOnly, fields[0]))), fields[1], strings.Clone(fields[2])
+		if kind == "off" {
+			l.spans = append(l.spans, span{first: day, last: day, name: name})
+		} else {
+			l.notes = append(l.notes, Note{Calendar: calendar.Code, Date: day, Name: name, Why: whyNotOff[kind]})
+		}
+	}
+	return l
+}
+
+// intact is for reading the embedded table, all of which a test reads. An error is a fault of the build.
+func intact[Value any](value Value, err error) Value {
+	if err != nil {
+		panic(fmt.Sprintf("the embedded table of holidays is damaged: %v", err))
+	}
+	return value
+}
