@@ -29,7 +29,10 @@ func (e event) isGoogleDayOff() bool {
 // googleVerdict says why an event from Google's holidays is no day off. It is empty for every other event.
 func googleVerdict(e event) string {
 	description := e.value(ics.ComponentPropertyDescription)
-	firstLine, _, _ := strings.Cut(description, "\n")
+	firstLine, rest, _ := strings.Cut(description, "\n")
+	if isAdviceOnSettings := strings.Contains(rest, "Google"); isAdviceOnSettings {
+		description = firstLine
+	}
 	switch {
 	case firstLine == "Observance": // An event that was copied to another calendar has a new UID, and keeps this.
 		return "it is only an observance"

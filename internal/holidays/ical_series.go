@@ -77,7 +77,14 @@ func daysIn(properties []*ics.IANAProperty) (days []Day, err error) {
 }
 
 // follow adds the days of one rule.
-func (s *series) follow(text string, first Day) error {
+func (s *series) follow(text string, first Day) (err error) {
+	// The library panics on a day that lies outside the year, such as the 53rd Monday of a month. One broken calendar
+	// must not take the controller down.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("it names a day that does not exist")
+		}
+	}()
 	last, err := lastDayOf(text)
 	if err != nil {
 		return err

@@ -10,11 +10,11 @@ import (
 
 // file makes an iCalendar file of events whose lines are separated by "|". The first event begins on line 3.
 func file(events ...string) string {
-	text := "BEGIN:VCALENDAR|VERSION:2.0|"
+	lines := []string{beginCalendar, "VERSION:2.0"}
 	for _, e := range events {
-		text += "BEGIN:VEVENT|" + e + "|END:VEVENT|"
+		lines = append(lines, beginEvent, e, "END:VEVENT")
 	}
-	return strings.ReplaceAll(text+"END:VCALENDAR|", "|", "\r\n")
+	return strings.ReplaceAll(strings.Join(append(lines, endCalendar, ""), "|"), "|", "\r\n")
 }
 
 func readFile(text string) (Set, error) {
@@ -132,6 +132,8 @@ func TestBrokenFiles(t *testing.T) {
 		file("SUMMARY:Undated"):                                                   "DTSTART is missing",
 		file("DTSTART:20270503|DTEND:20270502"):                                   "the end is before the beginning",
 		file("DTSTART:20270503|DURATION:2 days"):                                  "is not a duration",
+		file(series + "FREQ=MONTHLY;BYDAY=53MO"):                                  "cannot be followed",
+		file(series + "FREQ=YEARLY;BYEASTER=999"):                                 "cannot be followed",
 		file(series + "FREQ=HOURLY"):                                              "repeats within a day",
 		file(series + "FREQ=YEARLY;RSCALE=CHINESE"):                               "RSCALE",
 		file(series + "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"):                      "no day matches it",
