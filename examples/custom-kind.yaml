@@ -1,4 +1,5 @@
-# Any kind with a scale subresource can sleep, once the controller is told of it:
+# A kind in docs/kinds.md, or any with a scale subresource, can sleep
+# once the controller is told of it:
 #
 #   helm upgrade offhours manifests/chart -n offhours --reuse-values \
 #     --set 'extraKinds={rollouts.argoproj.io}'

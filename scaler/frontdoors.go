@@ -7,15 +7,6 @@ import (
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// gather adds to the fleet's facts those of the workload's front doors.
-func (r *reconciler) gather(ref decide.Ref) workload.Gathered {
-	g := r.fleet.Gather(ref)
-	if g.Object != nil {
-		g.FrontDoors = r.router.FrontDoors(ref, g.Policy.WakeOn, g.Object.PodLabels)
-	}
-	return g
-}
-
 // expectFrontDoors tells the router of every workload that names a Service, before any has had a pass.
 func (r *reconciler) expectFrontDoors(refs []decide.Ref) {
 	services := map[decide.Ref][]string{}

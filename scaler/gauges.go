@@ -13,6 +13,8 @@ type gauges struct {
 	managed, invalid bool
 	// isStarting means that offhours has woken it, and that it is not ready yet.
 	isStarting bool
+	// isStopping means that offhours has put it to sleep, and that its status does not show that yet.
+	isStopping bool
 	freed      workload.Requests
 	// nextPass is when the timer is to bring one.
 	nextPass time.Time
@@ -21,7 +23,8 @@ type gauges struct {
 }
 
 // observed is given the workload as it is at the end of a pass.
-func (g *gauges) observed(in decide.Input) {
+func (g *gauges) observed(in decide.Input, isStopping bool) {
+	g.isStopping = isStopping
 	if in.Ready || in.Replicas == 0 {
 		g.isStarting = false
 	}
@@ -42,6 +45,24 @@ func (g *gauges) inForce(o *workload.Object, d decide.Decision) {
 	if g.phase == decide.Asleep {
 		g.freed = o.Requests.Times(max(d.State.Restore.N-d.Replicas, 0))
 	}
+}
+
+// stopping is the one state in the metrics that is no decide.Phase.
+const stopping = "stopping"
+
+func (g gauges) state() string {
+	if g.isStopping {
+		return stopping
+	}
+	return g.phase.String()
+}
+
+// freedNow counts nothing until the pods are gone.
+func (g gauges) freedNow() workload.Requests {
+	if g.isStopping {
+		return workload.Requests{}
+	}
+	return g.freed
 }
 
 // dueSince is zero for a change that answers a person, and that has not failed.

@@ -3,6 +3,7 @@ package scaler
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -86,7 +87,7 @@ func (in *intake) open(queue priorityqueue.PriorityQueue[decide.Ref]) {
 		}
 	}
 	in.queue, in.early = queue, nil
-	queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(byClock))}, append(refs, in.fleet.Orphans()...)...)
+	queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(byClock))}, slices.Concat(refs, in.fleet.Orphans(), in.fleet.Budgets())...)
 }
 
 func (in *intake) add(priority priority, refs ...decide.Ref) {

@@ -11,6 +11,7 @@ import (
 	crmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -140,22 +141,23 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 }
 
 func (m *metrics) collectWorkloads(out chan<- prometheus.Metric) {
-	type series struct {
-		kind  string
-		phase decide.Phase
-	}
+	type series struct{ kind, state string }
 	counts := map[series]float64{}
 	var invalid, overdue, unready float64
 	now := m.clock.Now()
 	for ref, g := range m.records.allGauges {
-		counts[series{ref.Kind, g.phase}] += oneIf(g.managed)
+		counts[series{ref.Kind, g.state()}] += oneIf(g.managed)
 		invalid += oneIf(g.invalid)
 		overdue += oneIf(g.isOverdue(now))
 		unready += oneIf(g.isStarting)
 	}
 	for _, kind := range m.fleet.Kinds() {
-		for _, phase := range []decide.Phase{decide.Awake, decide.Asleep, decide.Held, decide.Contested} {
-			out <- prometheus.MustNewConstMetric(workloadsDesc, prometheus.GaugeValue, counts[series{kind.Name, phase}], kind.Name, phase.String())
+		states := []string{decide.Awake.String(), decide.Asleep.String(), decide.Held.String(), decide.Contested.String()}
+		if kind.Source == kinds.Extra {
+			states = append(states, stopping)
+		}
+		for _, state := range states {
+			out <- prometheus.MustNewConstMetric(workloadsDesc, prometheus.GaugeValue, counts[series{kind.Name, state}], kind.Name, state)
 		}
 	}
 	for desc, value := range map[*prometheus.Desc]float64{invalidDesc: invalid, overdueDesc: overdue, unreadyDesc: unready} {

@@ -3,6 +3,7 @@ package scaler
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -68,16 +69,16 @@ func (o *optionalKind) follow(ctx context.Context, loaded func()) error {
 	}
 }
 
-// look starts following the kind if that has become possible, or if its version has changed.
+// look starts following the kind if that has become possible, or if its CRD has changed what offhours knows of it.
 func (o *optionalKind) look(ctx context.Context, loaded func()) (err error) {
 	defer func() { o.report(ctx, err) }()
 	kind := o.entry
 	if o.comesWithCRD() {
-		if kind, err = o.api.FindKind(ctx, o.resource); err != nil {
+		if kind, err = o.api.FindKind(ctx, o.resource, o.settings.Entries...); err != nil {
 			return err
 		}
 	}
-	if o.following != nil && o.following.GVK == kind.GVK {
+	if reflect.DeepEqual(o.following, kind) {
 		return nil
 	}
 	if err := o.requireAccess(ctx, kind); err != nil {

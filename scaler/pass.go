@@ -56,11 +56,18 @@ func (p *pass) decide() {
 	o := p.gathered.Object
 	if p.record.uid != o.UID {
 		p.record = record{uid: o.UID}
+	} else if p.record.kind != nil && !p.record.kind.SleepsLike(o.Kind) {
+		// It has woken through one field, and is now read through another. The counts in memory mean nothing there.
+		p.record.memory, p.record.unconfirmed, p.record.told.byEarlierRun = decide.Memory{}, nil, true
 	}
+	p.record.kind = o.Kind
 	p.confirm(p.gathered.Input)
 
 	d := p.survey.Decide(p.record.remembering(p.gathered.Input), p.clock.Now())
 	p.decision, p.record.memory = d, d.Memory
+	if !d.IsProtected {
+		p.record.refusal = nil
+	}
 	p.record.gauges.decided(p.gathered.Input, d)
 	p.scheduler.Set(p.ref, d.Recheck)
 	p.tellStanding(d)
@@ -85,12 +92,15 @@ func (p *pass) finish(err error) {
 	}
 	if p.reply != nil {
 		p.record.memory = p.record.memory.AfterReply(p.reply.Workload)
+		p.changed(p.fleet.BudgetsOver(p.reply))
 	}
 	current := p.fleet.Gather(p.ref)
 	p.router.Set(p.ref, p.member(current, err != nil))
 	if current.Object != nil {
-		p.record.gauges.observed(current.Input)
-		p.record.neighbours = p.viewOf(p.record.remembering(current.Input), p.decision)
+		remembered := p.record.remembering(current.Input)
+		p.record.gauges.observed(current.Input, remembered.IsStopping())
+		p.record.neighbours = p.viewOf(remembered, p.decision)
+		p.tellSlept(remembered)
 	}
 	p.records.put(p.ref, p.record)
 	p.publish()
@@ -98,7 +108,7 @@ func (p *pass) finish(err error) {
 
 func (p *pass) replied(o *workload.Object) {
 	if o.Ref == p.ref {
-		p.reply = o
+		p.reply = p.fleet.Complete(o)
 	}
 }
 
@@ -116,6 +126,11 @@ func (p *pass) confirm(in decide.Input) {
 }
 
 func (p *pass) recordFailure(err error) {
+	if cause := cluster.RefusalOf(err, p.gathered.Object); cause != "" && p.decision.State.Phase == decide.Asleep {
+		// The retry finds the workload protected, and tells of that instead.
+		p.record.refusal, p.record.unconfirmed = &decide.Refusal{StopReplicas: p.gathered.Policy.StopReplicas, Cause: cause}, nil
+		return
+	}
 	p.record.wasSpoilt = p.record.wasSpoilt || cluster.IsSpoilt(err)
 	if isTakenBack := cluster.RemedyOf(err) == cluster.PutBack && p.reply != nil; isTakenBack {
 		p.record.memory = p.record.memory.AfterRepair(p.reply.Workload)
@@ -130,7 +145,7 @@ func (p *pass) recordFailure(err error) {
 
 // recordInForce is for a Decision that has been written, or that needed no write.
 func (p *pass) recordInForce(d decide.Decision, memory decide.Memory) {
-	p.tell(d.Events, pendingEvent{priority: priorityOf(d)})
+	p.tell(p.withoutSlept(d.Events), pendingEvent{priority: priorityOf(d)})
 	p.metrics.count(p.ref, d, p.record.gauges.dueSince())
 	p.record.gauges.inForce(p.gathered.Object, d)
 	p.record.memory, p.record.unconfirmed = memory, nil
@@ -160,6 +175,6 @@ func (p *pass) forget() {
 
 // publish passes the changes of the record on to the metrics and to the neighbours.
 func (p *pass) publish() {
-	p.metrics.setFreed(p.ref.Namespace, p.before.gauges.freed, p.record.gauges.freed)
+	p.metrics.setFreed(p.ref.Namespace, p.before.gauges.freedNow(), p.record.gauges.freedNow())
 	p.tellNeighbours(p.ref, p.before.neighbours, p.record.neighbours)
 }

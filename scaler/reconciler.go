@@ -13,6 +13,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/routing"
 	"github.com/kube-offhours/offhours/internal/workload"
 	"github.com/kube-offhours/offhours/schedule"
@@ -60,6 +61,25 @@ func newReconciler(api *cluster.Client, fleet *workload.Fleet, clk clock.Clock, 
 	return r
 }
 
+// gather adds to the fleet's facts those that only the controller has.
+func (r *reconciler) gather(ref decide.Ref) workload.Gathered {
+	g := r.fleet.Gather(ref)
+	if g.Object == nil {
+		return g
+	}
+	g.FrontDoors = r.router.FrontDoors(ref, g.Policy.WakeOn, g.Object.PodLabels)
+	// A command cannot tell this, because the controller may be allowed to read a CRD that the caller is not.
+	if g.Kind.FieldIsAssumed && g.Object.LacksField {
+		g.Guard = &countIsElsewhere
+	}
+	return g
+}
+
+var countIsElsewhere = kinds.Guard{
+	Because: "it has no spec.replicas, and offhours may not read its CRD to learn where its count is; " +
+		"set that field, or give its kind an entry in --extra-kinds",
+}
+
 // changed is told of the workloads whose facts have changed.
 func (r *reconciler) changed(refs []decide.Ref) {
 	r.survey.Forget(refs...)
@@ -85,6 +105,9 @@ func (r *reconciler) Reconcile(ctx context.Context, ref decide.Ref) (reconcile.R
 	ctx, cancel := outliving(ctx, replyPatience)
 	defer cancel()
 
+	if ref.Kind == kinds.Budgets.Name {
+		return reconcile.Result{}, r.reconcileBudget(ctx, ref)
+	}
 	p := r.newPass(ref)
 	writer := r.writer
 	writer.Replied = p.replied

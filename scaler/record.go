@@ -6,17 +6,24 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
 // record is what the controller remembers of a workload between passes. None of it has to survive a restart.
 type record struct {
-	uid    types.UID
+	uid types.UID
+	// kind says through which field the memory's counts were read. It is nil before the first pass.
+	kind   *kinds.Kind
 	memory decide.Memory
 	// unconfirmed is a Decision whose write has had no reply. It may have been made all the same.
 	unconfirmed *decide.Decision
 	// wasSpoilt means that admission has changed one of its writes. They are tried as dry runs from then on, because a
 	// write that has to be taken back costs the workload its pods.
 	wasSpoilt bool
+	// refusal lasts for one off period, so that the write is tried once in each.
+	refusal *decide.Refusal
+	// slept is an Event that waits for the workload's status to bear it out.
+	slept *decide.Event
 
 	told       told
 	neighbours neighbourView
@@ -73,6 +80,6 @@ func (rs *records) allGauges(yield func(decide.Ref, gauges) bool) {
 
 // remembering returns the Input with what the controller knows beyond the objects.
 func (r record) remembering(in decide.Input) decide.Input {
-	in.Memory = r.memory
+	in.Memory, in.Refusal = r.memory, r.refusal
 	return r.dryRun.asIfWritten(in)
 }

@@ -28,7 +28,8 @@ import (
 type Options struct {
 	// Namespaces confines the controller, which then needs only namespaced Roles.
 	Namespaces []string
-	// ExtraKinds are resources with a scale subresource, such as "rollouts.argoproj.io".
+	// ExtraKinds are resources of the catalogue, or with a scale subresource, such as "rollouts.argoproj.io". An item may also
+	// be a YAML list of such names and of entries, as docs/kinds.md describes.
 	ExtraKinds []string
 	// Defaults maps an annotation, such as "offhours/timezone", to the value that workloads inherit last.
 	Defaults map[string]string

@@ -9,6 +9,8 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 // told is what people have been told of a workload, so that nothing is told twice.
@@ -47,6 +49,30 @@ func (p *pass) tellStanding(d decide.Decision) {
 	}
 }
 
+// withoutSlept keeps back the Event that says that a workload of an Extra kind sleeps, for tellSlept.
+func (p *pass) withoutSlept(events []decide.Event) []decide.Event {
+	i := slices.IndexFunc(events, func(e decide.Event) bool { return e.Reason == decide.ReasonSlept })
+	if i < 0 || p.gathered.Kind.Source != kinds.Extra {
+		return events
+	}
+	p.record.slept = new(events[i])
+	return slices.Delete(slices.Clone(events), i, i+1)
+}
+
+// tellSlept tells that Event once the workload's status shows it to be true, and drops it if the workload wakes before that.
+func (p *pass) tellSlept(current decide.Input) {
+	switch slept := p.record.slept; {
+	case slept == nil:
+	case current.State.Phase != decide.Asleep:
+		p.record.slept = nil
+	case !current.IsStopping():
+		p.tell([]decide.Event{*slept}, pendingEvent{priority: priorityOf(p.decision)})
+		p.record.slept = nil
+	case slept != p.before.slept:
+		p.logFor(&p.ref).Info("Waiting for its status to show the change", "change", slept.Note)
+	}
+}
+
 func (p *pass) tellFailure(err error) {
 	if cluster.IsLostRace(err) || apierrors.IsNotFound(err) {
 		return
@@ -62,15 +88,19 @@ func (p *pass) tellFailure(err error) {
 
 // tell logs Events at once, and has them sent when there is time.
 func (p *pass) tell(events []decide.Event, how pendingEvent) {
+	p.tellOf(p.gathered.Object, events, how)
+}
+
+func (r *reconciler) tellOf(o *workload.Object, events []decide.Event, how pendingEvent) {
 	for _, event := range events {
-		log := p.logFor(&p.ref).WithValues("reason", event.Reason)
-		if p.dryRun {
+		log := r.logFor(&o.Ref).WithValues("reason", event.Reason)
+		if r.dryRun {
 			log.Info("Dry run: "+event.Note, "dryRun", true)
 			continue
 		}
 		log.Info(event.Note)
-		o, pending := p.gathered.Object, how
-		pending.Event, pending.kind, pending.about, pending.uid, pending.at = event, o.Kind, o.Ref, o.UID, p.clock.Now()
-		p.background.send(&pending)
+		pending := how
+		pending.Event, pending.kind, pending.about, pending.uid, pending.at = event, o.Kind, o.Ref, o.UID, r.clock.Now()
+		r.background.send(&pending)
 	}
 }

@@ -21,6 +21,10 @@ type catalogue struct {
 	// Scaled is those of Written that have a count and a scale subresource.
 	Scaled []group  `json:"scaled"`
 	Keys   []string `json:"keys"`
+	// Unscaled is the kinds that --extra-kinds can name, and that do not sleep by their scale subresource.
+	Unscaled []string `json:"unscaled"`
+	// Unannotated is those that it can name, and that are no workloads.
+	Unannotated []string `json:"unannotated"`
 }
 
 // group is some resources of one API group.
@@ -43,6 +47,14 @@ func main() {
 		Annotated: grouped(append([]*kinds.Kind{kinds.Namespaces}, slices.DeleteFunc(slices.Clone(kinds.AlwaysWatched), isAutoscaler)...)),
 		Scaled:    grouped(slices.DeleteFunc(slices.Clone(kinds.AlwaysWatched), hasNoScale)),
 	}
+	for _, kind := range kinds.Extras {
+		if hasNoScale(kind) {
+			c.Unscaled = append(c.Unscaled, kind.GroupResource().String())
+		}
+		if kind.Role != kinds.Workload {
+			c.Unannotated = append(c.Unannotated, kind.GroupResource().String())
+		}
+	}
 	for _, key := range policy.Keys {
 		c.Keys = append(c.Keys, key.Name())
 	}
@@ -55,7 +67,7 @@ func main() {
 
 func isAutoscaler(kind *kinds.Kind) bool { return kind.Role == kinds.Autoscaler }
 
-func hasNoScale(kind *kinds.Kind) bool { return isAutoscaler(kind) || kind.Switch != nil }
+func hasNoScale(kind *kinds.Kind) bool { return !kind.SleepsByScale() }
 
 func grouped(entries []*kinds.Kind) (groups []group) {
 	for _, kind := range entries {

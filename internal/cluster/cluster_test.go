@@ -69,7 +69,7 @@ func TestFindKinds(t *testing.T) {
 		problem error
 	}{
 		"nothing is installed": {nil, builtIn, cluster.ErrNotServed},
-		"no scale subresource": {served{keda, fakecluster.Serving("argoproj.io/v1", "Rollout", "rollouts")}, builtIn + " scaledobject", cluster.ErrNotScalable},
+		"an add-on":            {served{keda}, builtIn + " scaledobject", cluster.ErrNotServed},
 		"an extra kind":        {served{fakecluster.Serving("argoproj.io/v1", "Rollout", "rollouts", "scale")}, builtIn + " rollout.argoproj.io", nil},
 	} {
 		t.Run(name, func(t *testing.T) {

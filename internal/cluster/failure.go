@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/decide"
@@ -51,6 +53,22 @@ func RemedyOf(err error) Remedy {
 // IsSpoilt tells whether the API server accepted a write, but admission changed it.
 func IsSpoilt(err error) bool {
 	return errors.Is(err, workload.ErrUndoLost) || errors.Is(err, workload.ErrValueChanged)
+}
+
+// RefusalOf returns why validation has refused the value of an object's field, or "" if that is not what err is about. A rule
+// that spans several fields names the one that holds them.
+func RefusalOf(err error, o *workload.Object) string {
+	failure, isWrite := errors.AsType[*WriteError](err)
+	status, hasStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isWrite || !hasStatus || failure.Ref != o.Ref || !apierrors.IsInvalid(err) {
+		return ""
+	}
+	for _, cause := range ptr.Deref(status.Status().Details, metav1.StatusDetails{}).Causes {
+		if strings.HasPrefix(o.Kind.Field.String()+".", cause.Field+".") {
+			return cause.Field + ": " + cause.Message
+		}
+	}
+	return ""
 }
 
 // isFailedTest recognises the answer to a JSON patch whose test has failed. That is "invalid" and names no object, while

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/internal/kinds"
@@ -20,7 +22,7 @@ import (
 // The reasons for which a kind cannot be had.
 var (
 	ErrNotServed   = errors.New("the cluster does not have this kind; install its CRD, or check the name against `kubectl api-resources`")
-	ErrNotScalable = errors.New("this kind has no scale subresource, so offhours cannot tell where its count is")
+	ErrNotScalable = errors.New("this kind has no scale subresource, and is not in the catalogue; give it an entry in --extra-kinds that says how it sleeps")
 )
 
 var crds = apiextensionsv1.Resource("customresourcedefinitions")
@@ -33,10 +35,10 @@ func blankCRDList() *unstructured.UnstructuredList {
 }
 
 // FindKinds returns the kinds that are always watched, and these extra ones, as far as the cluster has them. An add-on
-// that is not installed is no problem.
-func (c *Client) FindKinds(ctx context.Context, extra []schema.GroupResource) (found []*kinds.Kind, problems []error) {
+// that is not installed is no problem. own is the user's entries.
+func (c *Client) FindKinds(ctx context.Context, extra []schema.GroupResource, own ...*kinds.Kind) (found []*kinds.Kind, problems []error) {
 	find := func(resource schema.GroupResource, mayBeAbsent bool) {
-		kind, err := c.FindKind(ctx, resource)
+		kind, err := c.FindKind(ctx, resource, own...)
 		if err == nil {
 			found = append(found, kind)
 		} else if !mayBeAbsent || !errors.Is(err, ErrNotServed) {
@@ -56,24 +58,52 @@ func (c *Client) FindKinds(ctx context.Context, extra []schema.GroupResource) (f
 	return found, problems
 }
 
-// FindKind returns the entry for a resource such as rollouts.argoproj.io or scaledobjects.keda.sh.
-func (c *Client) FindKind(ctx context.Context, resource schema.GroupResource) (*kinds.Kind, error) {
-	def, scalable, err := c.discover(resource)
+// FindKind returns the kind of a resource such as rollouts.argoproj.io or scaledobjects.keda.sh. One of the user's own entries
+// takes the place of the Catalogue's.
+func (c *Client) FindKind(ctx context.Context, resource schema.GroupResource, own ...*kinds.Kind) (*kinds.Kind, error) {
+	entry := kinds.WithResource(slices.Concat(own, kinds.Catalogue), resource)
+	def, scalable, err := c.discover(resource, entry)
 	switch {
 	case err != nil:
 		return nil, err
-	case kinds.Named(kinds.AlwaysWatched, resource.String()) != nil:
-		return kinds.Named(kinds.AlwaysWatched, resource.String()), nil
-	case !scalable:
+	case entry != nil && entry.Source != kinds.Extra:
+		return entry, nil
+	case entry == nil && !scalable:
 		return nil, ErrNotScalable
 	}
-	if err := c.readScalePaths(ctx, resource, &def); err != nil && !apierrors.IsForbidden(err) {
+	crd, err := c.readCRD(ctx, resource, def.GVK.Version)
+	if def.IsHidden = apierrors.IsForbidden(err); err != nil && !def.IsHidden {
 		return nil, fmt.Errorf("reading the CRD %s: %w", resource, err)
 	}
-	return def.Kind(), nil
+	// The count has to be patched in place, not through the scale subresource, to travel in one write with the labels.
+	if sub := crd.Subresources; sub != nil && sub.Scale != nil {
+		def.SpecReplicasPath, def.StatusReplicasPath = sub.Scale.SpecReplicasPath, sub.Scale.StatusReplicasPath
+	}
+	kind := def.Kind()
+	if kind.Switch == nil && crd.Schema != nil {
+		kind.Least = leastAt(crd.Schema.OpenAPIV3Schema, kind.Field)
+	}
+	return kind, nil
 }
 
-func (c *Client) discover(resource schema.GroupResource) (def kinds.Discovered, scalable bool, err error) {
+// leastAt returns the lowest count that a schema allows in a field.
+func leastAt(schema *apiextensionsv1.JSONSchemaProps, path kinds.Path) int32 {
+	field := ptr.Deref(schema, apiextensionsv1.JSONSchemaProps{})
+	for _, name := range path {
+		field = field.Properties[name]
+	}
+	if field.Minimum == nil {
+		return 0
+	}
+	least := math.Ceil(*field.Minimum)
+	if field.ExclusiveMinimum {
+		least = math.Floor(*field.Minimum) + 1
+	}
+	return int32(min(max(least, 0), math.MaxInt32))
+}
+
+// discover prefers the version of the entry, if there is one, because its paths are true of that.
+func (c *Client) discover(resource schema.GroupResource, entry *kinds.Kind) (def kinds.Discovered, scalable bool, err error) {
 	groups, err := c.Discovery.ServerGroups()
 	if err != nil {
 		return def, false, fmt.Errorf("discovering API groups: %w", err)
@@ -82,7 +112,12 @@ func (c *Client) discover(resource schema.GroupResource) (def kinds.Discovered, 
 	if i < 0 {
 		return def, false, ErrNotServed
 	}
-	for _, version := range groups.Groups[i].Versions { // in order of preference
+	versions := groups.Groups[i].Versions // in order of preference
+	if entry != nil {
+		isOther := func(version metav1.GroupVersionForDiscovery) bool { return version.Version != entry.GVK.Version }
+		versions = append(slices.DeleteFunc(slices.Clone(versions), isOther), versions...)
+	}
+	for _, version := range versions {
 		served, err := c.Discovery.ServerResourcesForGroupVersion(version.GroupVersion)
 		if apierrors.IsNotFound(err) {
 			continue
@@ -93,7 +128,7 @@ func (c *Client) discover(resource schema.GroupResource) (def kinds.Discovered, 
 			scalable = scalable || r.Name == resource.Resource+"/scale"
 			if r.Name == resource.Resource && r.Namespaced {
 				gvk := schema.GroupVersionKind{Group: resource.Group, Version: version.Version, Kind: r.Kind}
-				def = kinds.Discovered{GVK: gvk, Resource: r.Name, ShortNames: r.ShortNames}
+				def = kinds.Discovered{GVK: gvk, Resource: r.Name, ShortNames: r.ShortNames, Entry: entry}
 			}
 		}
 		if def.Resource != "" {
@@ -103,23 +138,25 @@ func (c *Client) discover(resource schema.GroupResource) (def kinds.Discovered, 
 	return def, false, ErrNotServed
 }
 
-// readScalePaths asks the CRD, as discovery does not tell. The count has to be patched in place, not through the scale
-// subresource, to travel in one write with the labels.
-func (c *Client) readScalePaths(ctx context.Context, resource schema.GroupResource, def *kinds.Discovered) error {
+// readCRD returns one version of a CRD, which has what discovery does not tell. It is zero for a kind without a CRD.
+func (c *Client) readCRD(ctx context.Context, resource schema.GroupResource, version string) (none apiextensionsv1.CustomResourceDefinitionVersion, _ error) {
+	if !kinds.IsCustomGroup(resource.Group) {
+		return none, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
 	list := blankCRDList()
 	if err := c.List(ctx, list, client.MatchingFields{"metadata.name": resource.String()}); err != nil || len(list.Items) == 0 {
-		return err
+		return none, err
 	}
 	var crd apiextensionsv1.CustomResourceDefinition
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(list.Items[0].Object, &crd); err != nil {
-		return err
+		return none, err
 	}
-	for _, version := range crd.Spec.Versions {
-		if sub := version.Subresources; version.Name == def.GVK.Version && sub != nil && sub.Scale != nil {
-			def.SpecReplicasPath, def.StatusReplicasPath = sub.Scale.SpecReplicasPath, sub.Scale.StatusReplicasPath
+	for _, candidate := range crd.Spec.Versions {
+		if candidate.Name == version {
+			return candidate, nil
 		}
 	}
-	return nil
+	return none, nil
 }

@@ -28,6 +28,8 @@ type Decision struct {
 	Needs bool
 	// Parked means that its owner left it at 0, and that waking does not raise it.
 	Parked bool
+	// IsProtected means that it stays awake in an off period, because it cannot be put to sleep safely.
+	IsProtected bool
 	// Listens means that requests to its front doors are to go through the waker, because it sleeps or soon will.
 	Listens bool
 	// RefusesUntil is the asleep-until under which no request wakes it, or zero.

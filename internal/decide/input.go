@@ -34,6 +34,17 @@ type Input struct {
 	Memory Memory
 	// OrderTimeout is how long a workload waits for others.
 	OrderTimeout time.Duration
+	// KindIsOff means that its kind is an Extra one, and is not known to be among --extra-kinds.
+	KindIsOff bool
+	// Refusal is nil unless the API server has found the count of its sleep invalid.
+	Refusal *Refusal
+}
+
+// Refusal is a value for sleep that the API server's validation does not allow. No retry would mend that.
+type Refusal struct {
+	// StopReplicas is the setting that led to the value.
+	StopReplicas int32
+	Cause        string
 }
 
 // Workload is a workload of any kind, as plain values.
@@ -45,9 +56,15 @@ type Workload struct {
 	HasStrayLabels bool
 	// Writer set Replicas.
 	Writer Writer
-	// Pods includes terminating ones.
+	// Guard is why its kind's entry keeps it awake, or nil.
+	Guard *kinds.Guard
+	// Pods includes terminating ones. Where a replica has several, as a kinds.Switch may, it counts replicas.
 	Pods  int32
 	Ready bool
+	// StatusLags means that the status of an Extra kind is that of an earlier spec.
+	StatusLags bool
+	// HasFinished means that it will never run again. Its Replicas is then 0.
+	HasFinished bool
 	// LosesData means that lowering it would delete volumes.
 	LosesData bool
 	// Template is a checksum of its pod template, which a deploy changes.
@@ -109,5 +126,6 @@ func (in Input) With(values Values) Input {
 	}
 	in.Replicas, in.State, in.Autoscalers = values.Replicas, values.State, values.Autoscalers
 	in.Pods, in.Ready, in.Rollout, in.HasStrayLabels = values.Replicas, values.Replicas > 0, NoRollout, false
+	in.StatusLags = false
 	return in
 }

@@ -24,6 +24,8 @@ type step struct {
 
 func (f *Facts) stepFor(intent Intent) step {
 	switch {
+	case f.HasFinished:
+		return step{Values: Values{Replicas: f.Replicas, Autoscalers: f.autoscalersAwake(0)}, reason: "it has finished"}
 	case intent.Cause == wokenByHand:
 		return f.acceptWakeByHand()
 	case intent.Phase == Awake:

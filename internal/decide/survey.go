@@ -99,7 +99,10 @@ func (s *Survey) Decide(in Input, now time.Time) Decision {
 		dependent, exists := s.graph.Lookup(ref)
 		return !exists || !slices.Contains(dependent.After, in.Ref)
 	})
-	return newCourse(in, others.withNamed(s.graph, in), now).decision()
+	c := newCourse(in, others.withNamed(s.graph, in), now)
+	d := c.decision()
+	d.IsProtected = c.intent.Cause == protected
+	return c.awaitingStatus(d)
 }
 
 // withNamed adds what is known of the workloads in an Input's own offhours/after.

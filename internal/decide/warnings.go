@@ -23,7 +23,19 @@ func Lint(graph Graph, in Input) []Event {
 	hasStop := in.Policy.StopOnly || in.Policy.Alternates || in.Policy.OnDemand
 	hasOverride := slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil })
 	isMeantToSleep := hasStop || hasOverride
-	return skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.isProtected())
+	events := skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.isProtected())
+	if isMeantToSleep && in.IsIgnoredByDefault() {
+		note := fmt.Sprintf("offhours ignores a %s unless --extra-kinds has %s; if it has, add the controller's ConfigMap to the input",
+			in.Kind.GVK.Kind, in.Kind.GroupResource())
+		events = append(events, Event{Reason: ReasonSkipped, Note: note})
+	}
+	return events
+}
+
+// IsIgnoredByDefault is for a DaemonSet or a Job whose kind is not known to be switched on. Most manifests have some, and few
+// people expect those to need a setting.
+func (in Input) IsIgnoredByDefault() bool {
+	return in.KindIsOff && in.Kind.IsKubernetesOwn() && in.Kind.Switch != nil
 }
 
 func skipped(in Input, others neighbours, isProtected bool) (events []Event) {
@@ -33,10 +45,8 @@ func skipped(in Input, others neighbours, isProtected bool) (events []Event) {
 	if isAnnotated := len(in.Policy.Settings) > 0 && in.Policy.SourceOf(policy.Exclude) == ""; isAnnotated && in.Policy.Self {
 		warn("Left awake: offhours never scales itself, as nothing would wake it")
 	}
-	if isProtected && in.LosesData {
-		warn("Left awake: %s", dataLossWarning)
-	} else if isProtected {
-		warn("Left awake: it has more than the limit of %d replicas", usertext.MostReplicas)
+	if isProtected {
+		warn("Left awake: %s", in.protection().warning)
 	}
 	for _, problem := range slices.Compact(slices.Clone(in.FrontDoors.Problems)) {
 		warn("%s", problem)

@@ -2,40 +2,48 @@ package kinds
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Discovered is what a cluster says of a kind with a scale subresource.
+// Discovered is what a cluster says of a kind.
 type Discovered struct {
 	GVK        schema.GroupVersionKind
 	Resource   string
 	ShortNames []string
-	// The paths are written as in a CRD. They are empty if the CRD could not be read.
+	// Entry is the user's own, or the Catalogue's. Without one, the kind sleeps where its scale subresource has its count.
+	Entry *Kind
+	// The paths are written as in a CRD. They are empty if the kind has no CRD, or if that IsHidden.
 	SpecReplicasPath, StatusReplicasPath string
+	IsHidden                             bool
 }
 
-// Kind returns the entry for a discovered kind.
+// Stranger returns a kind of which offhours knows only the name. An object of it can still be woken, if its labels say how.
+func (d Discovered) Stranger() *Kind {
+	return define(Kind{GVK: d.GVK, Resource: d.Resource, ShortNames: d.ShortNames, Role: Workload, Source: Extra})
+}
+
+// Kind returns the discovered kind.
 func (d Discovered) Kind() *Kind {
-	entry := Kind{
-		GVK: d.GVK, Resource: d.Resource, ShortNames: d.ShortNames, Role: Workload, Source: Extra,
-		Field: pointer("/spec/replicas"), Layout: conventionalLayout,
+	k := Kind{
+		Role: Workload, Source: Extra, Field: specReplicas, Scale: specReplicas, DefaultCount: 1, Layout: conventionalLayout,
+		FieldIsAssumed: d.IsHidden,
 	}
-	entry.FieldIsAssumed = strings.Contains(d.GVK.Group, ".") // The groups without a dot are Kubernetes' own, and have no CRDs.
-	if i := slices.IndexFunc(Catalogue, func(k *Kind) bool { return k.GVK.GroupKind() == d.GVK.GroupKind() }); i >= 0 {
-		entry.Field, entry.Layout, entry.Updates, entry.FieldIsAssumed = Catalogue[i].Field, Catalogue[i].Layout, Catalogue[i].Updates, false
+	if d.Entry != nil {
+		k = *d.Entry
 	}
+	k.GVK, k.Resource, k.ShortNames = d.GVK, d.Resource, slices.Concat(k.ShortNames, d.ShortNames)
 	if d.SpecReplicasPath != "" {
-		entry.Field, entry.FieldIsAssumed = dotted(d.SpecReplicasPath), false
+		k.Scale = dotted(d.SpecReplicasPath)
 	}
-	if d.StatusReplicasPath != "" {
-		entry.Layout.Pods = dotted(d.StatusReplicasPath)
+	if d.Entry == nil {
+		k.Field = k.Scale
 	}
-	kind := define(entry)
+	if d.Entry == nil && d.StatusReplicasPath != "" {
+		k.Layout.Status.Pods = []Path{dotted(d.StatusReplicasPath)}
+	}
+	kind := define(k)
 	// OpenKruise has a StatefulSet too. A bare name means the built-in kind, as it does for kubectl.
 	kind.Names = slices.DeleteFunc(kind.Names, func(name string) bool { return Named(BuiltInWorkloads, name) != nil })
 	return kind
 }
-
-func dotted(path string) Path { return strings.Split(strings.TrimPrefix(path, "."), ".") }

@@ -3,6 +3,8 @@ package kinds
 import (
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // The parts of the Catalogue that other packages need.
@@ -11,6 +13,8 @@ var (
 	BuiltInWorkloads = where(func(k *Kind) bool { return k.Source == BuiltIn && k.Role == Workload })
 	// AlwaysWatched is the workloads and autoscalers that take no setting.
 	AlwaysWatched = where(func(k *Kind) bool { return k.Source != Extra && k.Role != Namespace })
+	// Extras is those that --extra-kinds can switch on by name.
+	Extras = where(func(k *Kind) bool { return k.Source == Extra })
 	// InheritingByDefault is the default value of offhours/kinds.
 	InheritingByDefault = where(func(k *Kind) bool { return k.InheritsByDefault })
 )
@@ -21,10 +25,22 @@ func where(wanted func(*Kind) bool) []*Kind {
 
 // Named returns the first of the kinds that has this name, or nil.
 func Named(kinds []*Kind, name string) *Kind {
-	for _, kind := range kinds {
-		if kind.IsCalled(name) {
-			return kind
-		}
+	return first(kinds, func(k *Kind) bool { return k.IsCalled(name) })
+}
+
+// WithResource returns the first of the kinds that is this resource, or nil.
+func WithResource(kinds []*Kind, resource schema.GroupResource) *Kind {
+	return first(kinds, func(k *Kind) bool { return k.GroupResource() == resource })
+}
+
+// WithGroupKind returns the first of the kinds that manifests call so, or nil.
+func WithGroupKind(kinds []*Kind, name schema.GroupKind) *Kind {
+	return first(kinds, func(k *Kind) bool { return k.GVK.GroupKind() == name })
+}
+
+func first(kinds []*Kind, wanted func(*Kind) bool) *Kind {
+	if i := slices.IndexFunc(kinds, wanted); i >= 0 {
+		return kinds[i]
 	}
 	return nil
 }

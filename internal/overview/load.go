@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -20,8 +21,11 @@ import (
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// listTimeout is for all pages of a list.
-const listTimeout = 2 * time.Minute
+const (
+	// listTimeout is for all pages of a list.
+	listTimeout = 2 * time.Minute
+	listsAtOnce = 16
+)
 
 // Scope is the part of a cluster that a command is about.
 type Scope struct {
@@ -43,7 +47,7 @@ func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 	if controller.Unknown != "" {
 		s.note("the controller's defaults are unknown, and so are its extra kinds, as %s; if it is installed elsewhere, pass --controller-namespace", controller.Unknown)
 	}
-	found, problems := scope.API.FindKinds(ctx, controller.ExtraKinds)
+	found, problems := scope.API.FindKinds(ctx, controller.ExtraKinds, controller.Entries...)
 	for _, problem := range problems {
 		s.note("left out %v", problem)
 	}
@@ -87,11 +91,11 @@ func (s *Snapshot) noteUnlisted(lists []List) error {
 	return nil
 }
 
-// withNamedKinds adds any other scalable kind that is asked for by name.
+// withNamedKinds adds any other kind that --extra-kinds could name, and that is asked for by name.
 func (scope Scope) withNamedKinds(ctx context.Context, known []*kinds.Kind) []*kinds.Kind {
 	for _, name := range scope.Names {
 		if name.Kind != "" && kinds.Named(known, name.Kind) == nil {
-			others, _ := scope.API.OtherScalableKinds(ctx) // A kind that is not found is later reported by its name.
+			others, _, _ := scope.API.OtherKinds(ctx) // A kind that is not found is later reported by its name.
 			if kind := kinds.Named(others, name.Kind); kind != nil {
 				known = append(known, kind)
 			}
@@ -121,12 +125,21 @@ type List struct {
 
 // List reads several kinds at once.
 func (scope Scope) List(ctx context.Context, wanted []*kinds.Kind) []List {
+	return scope.ListLabelled(ctx, wanted, "")
+}
+
+// ListLabelled is List for the objects that match a label selector.
+func (scope Scope) ListLabelled(ctx context.Context, wanted []*kinds.Kind, selector string) []List {
 	lists := make([]List, len(wanted))
-	var group sync.WaitGroup
+	var group errgroup.Group
+	group.SetLimit(listsAtOnce)
 	for i, kind := range wanted {
-		group.Go(func() { lists[i] = scope.list(ctx, kind, "") })
+		group.Go(func() error {
+			lists[i] = scope.list(ctx, kind, selector)
+			return nil
+		})
 	}
-	group.Wait()
+	_ = group.Wait() // The errors are in the lists.
 	return lists
 }
 

@@ -19,7 +19,7 @@ func (n Name) String() string { return usertext.Plain(strings.TrimPrefix(n.Kind+
 // ParseNames reads kubectl's forms, "deploy/a sts/b" and "deploy a b", and bare names.
 func ParseNames(args []string) ([]Name, error) {
 	var shared string
-	if len(args) > 1 && kinds.Named(kinds.BuiltInWorkloads, args[0]) != nil {
+	if len(args) > 1 && isKind(args[0]) {
 		shared, args = args[0], args[1:]
 	}
 	var names []Name
@@ -34,6 +34,12 @@ func ParseNames(args []string) ([]Name, error) {
 		names = append(names, Name{strings.ToLower(kind), name})
 	}
 	return names, nil
+}
+
+// isKind leaves out the custom kinds, whose names, such as "prometheus", are also those of workloads.
+func isKind(word string) bool {
+	kind := kinds.Named(kinds.Catalogue, word)
+	return kind != nil && kind.Role == kinds.Workload && kind.IsKubernetesOwn()
 }
 
 // NotFoundError is a Name that no workload has.
@@ -63,7 +69,7 @@ func (e *NotFoundError) Error() string {
 func Pick(fleet *workload.Fleet, names []Name, eligible func(decide.Ref) bool) ([]decide.Ref, error) {
 	all := slices.DeleteFunc(fleet.Workloads(), func(ref decide.Ref) bool { return fleet.Get(ref).Deleting || !eligible(ref) })
 	if len(names) == 0 {
-		return all, nil
+		return slices.DeleteFunc(all, func(ref decide.Ref) bool { return isBystander(fleet, ref) }), nil
 	}
 	picked := map[decide.Ref]bool{}
 	for _, name := range names {
@@ -76,6 +82,16 @@ func Pick(fleet *workload.Fleet, names []Name, eligible func(decide.Ref) bool) (
 		}
 	}
 	return slices.DeleteFunc(all, func(ref decide.Ref) bool { return !picked[ref] }), nil
+}
+
+// isBystander is for a DaemonSet or a Job that nothing links to offhours.
+func isBystander(fleet *workload.Fleet, ref decide.Ref) bool {
+	if fleet.Get(ref).Kind.Source != kinds.Extra {
+		return false
+	}
+	g := fleet.Gather(ref)
+	isUntouched := g.State == decide.State{} && !g.HasStrayLabels && !g.Object.IsOwnedByUs()
+	return g.IsIgnoredByDefault() && len(g.Policy.Settings) == 0 && isUntouched
 }
 
 func (n Name) among(all []decide.Ref, known []*kinds.Kind) (found []decide.Ref, _ error) {

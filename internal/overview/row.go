@@ -6,6 +6,9 @@ import (
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
+// Stopping is the State of a Row that offhours has put to sleep, while the status of its Extra kind does not show that.
+const Stopping State = "stopping"
+
 // Row is all that the commands and the page show of a workload. They see nothing else of it, so they cannot grow rules
 // of their own. Its JSON is what `status -o json` promises.
 type Row struct {

@@ -18,7 +18,7 @@ func (s *Snapshot) Rows(ctx context.Context, refs []decide.Ref) ([]Row, error) {
 	for _, ref := range refs {
 		if g := s.Fleet.Gather(ref); g.Object != nil {
 			g.FrontDoors.Problems = s.FrontDoors.Problems(g.Input)
-			rows = append(rows, s.row(ctx, g, s.Survey().Decide(g.Input, s.Now)))
+			rows = append(rows, asItsStatusShows(s.row(ctx, g, s.Survey().Decide(g.Input, s.Now)), g.Input))
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -48,6 +48,20 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 	row.Outlook = withUse(row.Outlook, g.Input, d)
 	if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
 		row.Warnings = append(row.Warnings, "its week is not shown whole, as "+err.Error())
+	}
+	return row
+}
+
+// asItsStatusShows keeps a Row from saying more than the workload's own status does.
+func asItsStatusShows(row Row, in decide.Input) Row {
+	if in.HasFinished {
+		row.Count, row.CountWithUnit = "finished", "finished"
+	}
+	if in.IsStopping() {
+		row.State = Stopping
+		if row.Progress.Tone == Done {
+			row.Progress = Phrase{Words: "stopping its pods"}
+		}
 	}
 	return row
 }

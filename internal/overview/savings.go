@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -70,7 +72,8 @@ func (s *Snapshot) Savings(ctx context.Context, from time.Time, prices Prices) (
 		if in, _ := s.Fleet.Lookup(ref); sleeps && wakesByUse(in.Policy) {
 			savings.IfUnused = append(savings.IfUnused, ref)
 		}
-		losesPods := replicaHours > 0 && o.Kind.Switch == nil
+		runsOnlyAtTimes := o.Kind.GVK.Group == batchv1.GroupName
+		losesPods := replicaHours > 0 && !runsOnlyAtTimes
 		if losesPods && o.Requests == (workload.Requests{}) {
 			savings.WithoutRequests = append(savings.WithoutRequests, ref)
 		}

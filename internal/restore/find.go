@@ -9,6 +9,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -27,10 +28,10 @@ type Found struct {
 	slices []discoveryv1.EndpointSlice
 }
 
-// Find lists every scalable kind, as the controller's settings may be gone.
+// Find lists every kind that may be asleep, as the controller's settings may be gone.
 func Find(ctx context.Context, scope overview.Scope) (Found, error) {
 	found := Found{fleet: workload.NewFleet(workload.Config{})}
-	others, err := scope.API.OtherScalableKinds(ctx)
+	others, strangers, err := scope.API.OtherKinds(ctx)
 	watched, problems := scope.API.FindKinds(ctx, nil)
 	if err = errors.Join(append(problems, err)...); err != nil {
 		found.Skipped = append(found.Skipped, err)
@@ -44,11 +45,15 @@ func Find(ctx context.Context, scope overview.Scope) (Found, error) {
 		}
 	}
 
+	lists = append(lists, found.fillWithStrangers(ctx, scope, strangers)...)
+
 	refs, err := scope.Select(ctx, found.fleet, lists)
 	for _, ref := range refs {
 		found.Groups = append(found.Groups, found.fleet.Gather(ref).Objects())
 	}
-	if wantsAll := scope.Selector == "" && len(scope.Names) == 0; wantsAll {
+	wantsAll := scope.Selector == "" && len(scope.Names) == 0
+	found.addBudgets(wantsAll)
+	if wantsAll {
 		for _, o := range found.fleet.AutoscalersWithoutTarget() {
 			found.Groups = append(found.Groups, []*workload.Object{o})
 		}
@@ -59,4 +64,34 @@ func Find(ctx context.Context, scope overview.Scope) (Found, error) {
 		}
 	}
 	return found, err
+}
+
+// fillWithStrangers looks for sleeping objects among the kinds that only a user's own entry can have put to sleep. A cluster
+// has hundreds of those, and that most may not be listed is not worth telling.
+func (f *Found) fillWithStrangers(ctx context.Context, scope overview.Scope, strangers []*kinds.Kind) (lists []overview.List) {
+	for _, list := range scope.ListLabelled(ctx, strangers, workload.SaysHowItSleeps) {
+		if list.Err != nil && !apierrors.IsForbidden(list.Err) {
+			f.Skipped = append(f.Skipped, list.Err)
+		}
+		if len(list.Objects) > 0 {
+			f.fleet.Replace(list.Kind, scope.Namespace, list.Objects)
+			lists = append(lists, list)
+		}
+	}
+	return lists
+}
+
+// addBudgets adds all PodDisruptionBudgets, or those that cover a workload of the Groups.
+func (f *Found) addBudgets(wantsAll bool) {
+	covering := map[decide.Ref]bool{}
+	for _, o := range slices.Concat(f.Groups...) {
+		for _, ref := range f.fleet.BudgetsOver(o) {
+			covering[ref] = true
+		}
+	}
+	for _, ref := range f.fleet.Budgets() {
+		if wantsAll || covering[ref] {
+			f.Groups = append(f.Groups, []*workload.Object{f.fleet.Get(ref)})
+		}
+	}
 }

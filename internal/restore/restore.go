@@ -26,6 +26,8 @@ var errCountUnknown = errors.New("its label offhours/restore-replicas is missing
 var errPathUnknown = errors.New("you may read neither its CRD nor its scale subresource, so offhours cannot tell where its count is; " +
 	"its labels stay, for someone with either right to restore it")
 
+var errFieldUnknown = errors.New("its label offhours/field is unreadable, so offhours cannot tell how it was put to sleep; wake it by hand")
+
 // Outcome is what became, or would become, of one object.
 type Outcome struct {
 	Ref decide.Ref
@@ -125,6 +127,9 @@ func undo(ctx context.Context, api *cluster.Client, o *workload.Object) ([]workl
 // scale subresource. Failing that, the assumed place has to hold the very count that offhours last set.
 func withTrueCount(ctx context.Context, api *cluster.Client, o *workload.Object) (in decide.Input, isViaScale bool, err error) {
 	in = decide.Input{Workload: o.Workload}
+	if o.Kind.Field == nil && o.State.Phase != decide.Awake {
+		return in, false, errFieldUnknown
+	}
 	if !o.Kind.FieldIsAssumed || o.State.Phase == decide.Awake {
 		return in, false, nil
 	}
@@ -149,6 +154,8 @@ func describe(o *workload.Object, have, want decide.Count) string {
 	switch {
 	case have == want:
 		return "labels removed"
+	case o.Kind.Role == kinds.Budget:
+		return o.Kind.Field.String() + " as it was before"
 	case o.Kind.Switch != nil || !want.Known:
 		return "resumed"
 	case o.Kind == kinds.HPAs:

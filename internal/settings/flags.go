@@ -14,7 +14,8 @@ import (
 // Bind adds the flags that fill in the Values.
 func (v *Values) Bind(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&v.Namespaces, "namespaces", nil, "watch only these namespaces, which takes only namespaced Roles")
-	flags.StringSliceVar(&v.ExtraKinds, "extra-kinds", nil, "custom kinds with a scale subresource, such as rollouts.argoproj.io")
+	flags.StringArrayVar(&v.ExtraKinds, "extra-kinds", nil,
+		"more kinds to put to sleep, such as daemonsets.apps,rollouts.argoproj.io; or a YAML list of such names and of your own entries")
 	flags.DurationVar(&v.OrderTimeout, "order-timeout", defaultOrderTimeout, "how long a workload waits for those in offhours/after")
 	flags.BoolVar(&v.DryRun, "dry-run", false, "decide, log and count, and change nothing")
 	flags.StringVar(&v.DefaultNamespaceSelector, policy.SelectorFlag, "", "label selector of the Namespaces that --default-start and --default-stop reach")

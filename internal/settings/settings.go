@@ -27,7 +27,9 @@ const (
 
 // Values is the settings as they were given.
 type Values struct {
-	Namespaces, ExtraKinds   []string
+	Namespaces []string
+	// Each of ExtraKinds is some names with commas, or a YAML list of names and entries.
+	ExtraKinds               []string
 	Defaults                 map[string]string
 	DefaultNamespaceSelector string
 	OrderTimeout             time.Duration
@@ -39,8 +41,10 @@ type Settings struct {
 	// Namespaces is empty for the whole cluster.
 	Namespaces []string
 	ExtraKinds []schema.GroupResource
-	DryRun     bool
-	Config     workload.Config
+	// Entries is the user's own, for some of the ExtraKinds.
+	Entries []*kinds.Kind
+	DryRun  bool
+	Config  workload.Config
 }
 
 // Parse reports every invalid value.
@@ -67,13 +71,10 @@ func (v Values) Parse() (Settings, error) {
 			errs = append(errs, fmt.Errorf("--namespaces: %s is not the name of a namespace; list names, with no patterns", usertext.Quote(namespace)))
 		}
 	}
-	for _, name := range items(v.ExtraKinds) {
-		if !strings.Contains(name, ".") || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			errs = append(errs, fmt.Errorf("--extra-kinds: %s is not a plural with its group; write one such as rollouts.argoproj.io", usertext.Quote(name)))
-		} else if kinds.Named(kinds.BuiltInWorkloads, name) == nil {
-			s.ExtraKinds = append(s.ExtraKinds, schema.ParseGroupResource(name))
-		}
+	for _, text := range v.ExtraKinds {
+		errs = append(errs, s.addExtraKinds(text)...)
 	}
+	s.Config.ExtraKinds = s.ExtraKinds
 	return s, errors.Join(errs...)
 }
 

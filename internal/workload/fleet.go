@@ -15,7 +15,7 @@ import (
 )
 
 // Fleet holds the Objects of a cluster, or of some files. It is safe for concurrent use.
-// The methods that change it return the workloads whose Decision may have changed.
+// The methods that change it return the workloads and budgets whose Decision may have changed.
 type Fleet struct {
 	config   Config
 	resolver *policy.Resolver
@@ -24,7 +24,7 @@ type Fleet struct {
 	kinds []*kinds.Kind
 	// objects is by Ref.Namespace, so that a Namespace's workloads are found at once.
 	objects map[string]map[decide.Ref]*Object
-	// pointers has, for a name, the autoscalers and the dependents that point at it. It leaves the kind open, because a
+	// pointers has, for a name, the autoscalers, dependents and borrowers that point at it. It leaves the kind open, because a
 	// kind may become known later.
 	pointers map[name][]*Object
 	// applies has the latest for each namespace.
@@ -123,18 +123,23 @@ func (f *Fleet) swap(old, next *Object) (affected []decide.Ref) {
 		f.remove(old)
 	}
 	if next != nil {
-		next = next.following(old)
+		next = f.complete(next.following(old).keepingUndo(old))
 		f.add(next)
 	}
 	f.noteApply(old, next)
-	if isUpdate := old != nil && next != nil; isUpdate && !differ(old, next) {
-		return nil
+	if either := cmp.Or(next, old); either != nil {
+		for _, borrower := range f.borrowersOf(either.Ref) {
+			affected = append(affected, f.swap(borrower, borrower)...)
+		}
 	}
-	return slices.Compact(append(f.affectedBy(old), f.affectedBy(next)...))
+	if isUpdate := old != nil && next != nil; isUpdate && !differ(old, next) {
+		return affected
+	}
+	return slices.Compact(slices.Concat(f.affectedBy(old), f.affectedBy(next), affected))
 }
 
 func (f *Fleet) add(o *Object) {
-	f.learn(o.Kind)
+	f.learn(o.Kind.Origin())
 	if f.objects[o.Ref.Namespace] == nil {
 		f.objects[o.Ref.Namespace] = map[decide.Ref]*Object{}
 	}
@@ -177,6 +182,12 @@ func (o *Object) pointsAt() (names []name) {
 	if o.Autoscaler != nil {
 		return []name{{o.Ref.Namespace, o.Autoscaler.TargetName}}
 	}
+	if o.Kind.Role == kinds.Budget {
+		return []name{allOf(o.Ref.Namespace)}
+	}
+	if lender, borrows := o.lenderRef(); borrows {
+		names = []name{{o.Ref.Namespace, lender.Name}}
+	}
 	for _, target := range o.after {
 		if n := (name{o.Ref.Namespace, target.Name}); !slices.Contains(names, n) {
 			names = append(names, n)
@@ -190,12 +201,12 @@ func differ(old, next *Object) bool {
 	return !reflect.DeepEqual(whatMatters(old), whatMatters(next))
 }
 
-// whatMatters leaves out the bookkeeping, and the number of pods unless another workload can be waiting for it.
+// whatMatters leaves out the bookkeeping, and the number of pods unless something can be waiting for it.
 func whatMatters(whole *Object) Object {
 	o := *whole
-	o.Kind, o.ResourceVersion, o.ourEntries, o.otherAnnotations = nil, "", nil, 0
+	o.ResourceVersion, o.ourEntries, o.otherAnnotations = "", nil, 0
 	o.History, o.Writer = decide.History{Created: o.Created}, decide.Writer{}
-	if len(o.after) == 0 {
+	if mayBeStopping := o.extra != nil && o.State.Phase == decide.Asleep; len(o.after) == 0 && !mayBeStopping {
 		o.Pods = 0
 	}
 	return o
@@ -206,6 +217,12 @@ func (f *Fleet) affectedBy(o *Object) []decide.Ref {
 	case o == nil:
 		return nil
 	case o.Kind.Role == kinds.Workload:
+		refs := append(f.budgetsOver(o), o.Ref)
+		if lender, borrows := o.lenderRef(); borrows {
+			refs = append(refs, lender)
+		}
+		return refs
+	case o.Kind.Role == kinds.Budget:
 		return []decide.Ref{o.Ref}
 	case o.Kind.Role == kinds.Namespace:
 		return f.workloadsIn(o.Ref.Name)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
@@ -16,6 +18,8 @@ type Config struct {
 	// DefaultsSince is the latest time at which the Defaults may have changed.
 	DefaultsSince time.Time
 	OrderTimeout  time.Duration
+	// ExtraKinds is those that are switched on.
+	ExtraKinds []schema.GroupResource
 }
 
 // Group is a workload and its autoscalers, which are written together.
@@ -48,6 +52,7 @@ func (f *Fleet) Gather(ref decide.Ref) Gathered {
 	g := Gathered{Input: decide.Input{Ref: ref, OrderTimeout: f.config.OrderTimeout, LatestApply: f.applies[ref.Namespace]}}
 	if o := f.get(ref); o.exists() && o.Kind.Role == kinds.Workload {
 		g.Object, g.Kind, g.Workload = o, o.Kind, o.Workload
+		g.KindIsOff = o.extra != nil && !slices.Contains(f.config.ExtraKinds, o.Kind.GroupResource())
 		f.inherit(&g)
 	}
 	g.AutoscalerObjects = f.autoscalersOf(ref)
@@ -90,8 +95,12 @@ func (f *Fleet) Lookup(ref decide.Ref) (decide.Input, bool) {
 }
 
 func (f *Fleet) autoscalersOf(ref decide.Ref) (autoscalers []*Object) {
+	// An autoscaler writes the scale subresource. Where that is not the count that sleeps, as for the shards of a Prometheus,
+	// offhours has nothing to do with it but to take back an earlier change.
+	sharesItsCount := !f.get(ref).exists() || f.get(ref).Kind.SleepsByScale()
 	for _, o := range f.pointers[name{ref.Namespace, ref.Name}] {
-		if target, ok := f.targetOf(o); ok && target == ref && o.exists() {
+		target, ok := f.targetOf(o)
+		if scalesIt := ok && target == ref && o.exists(); scalesIt && (sharesItsCount || o.Autoscaler.Undo != decide.Undo{}) {
 			autoscalers = append(autoscalers, o)
 		}
 	}
@@ -112,7 +121,10 @@ func (f *Fleet) ZoneOf(o *Object) *time.Location {
 }
 
 func (f *Fleet) policyOf(o, namespace *Object) *policy.Policy {
+	if o.HasFinished {
+		o = &Object{Kind: o.Kind, Owned: true} // No schedule reaches it, neither its own nor an inherited one.
+	}
 	return f.resolver.Resolve(
-		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Owned: o.Owned, Self: o.Self},
+		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Owned: f.hasOwner(o), Self: o.Self},
 		policy.Namespace{Name: namespace.Ref.Name, Labels: namespace.NamespaceLabels, Annotations: namespace.Annotations, Unreadable: namespace.Unreadable})
 }

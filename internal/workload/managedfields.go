@@ -39,6 +39,10 @@ func (o *Object) readManagedFields(entries []metav1.ManagedFieldsEntry) {
 			o.readEntryTime(entry, at)
 		}
 	}
+	// A Switch has no scale subresource. One that is on and has no owner was turned on by removing its field.
+	if isOn := o.extra != nil && o.Kind.Switch != nil && o.Replicas > 0; isOn && o.Writer == (decide.Writer{}) {
+		o.Writer.OnObject = true
+	}
 }
 
 func isOurPatch(entry metav1.ManagedFieldsEntry) bool {
@@ -67,7 +71,7 @@ func (o *Object) readEntryTime(entry metav1.ManagedFieldsEntry, at decide.Stamp)
 	if isNamespace && fields.mentions("labels") {
 		o.Touched = max(o.Touched, at)
 	}
-	if fields.mentions("template") {
+	if fields.mentions("template") && !isOurPatch(entry) {
 		o.TemplateSet = max(o.TemplateSet, at)
 	}
 	for key := range fields.keys() {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,6 +50,8 @@ type Object struct {
 	// Unreadable stands in for a Namespace that may not be read.
 	Unreadable bool
 
+	// extra is nil for the kinds that are always watched.
+	extra *extra
 	after []policy.Target
 	// ourEntries is the places of our entries in managedFields.
 	ourEntries []int
@@ -70,27 +73,44 @@ func (o *Object) exists() bool { return o != nil && !o.Deleting }
 // Read converts an object that was made by Blank.
 func Read(kind *kinds.Kind, from client.Object) *Object {
 	o := &Object{
-		Kind: kind, Ref: decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
-		UID: from.GetUID(), ResourceVersion: from.GetResourceVersion(), Annotations: policy.Pick(from.GetAnnotations()),
+		Kind: kind.Origin(), Ref: decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
+		UID: from.GetUID(), ResourceVersion: from.GetResourceVersion(),
 		Deleting: from.GetDeletionTimestamp() != nil, Owned: metav1.GetControllerOfNoCopy(from) != nil,
 	}
 	o.Created = decide.StampOf(from.GetCreationTimestamp().Time)
-	o.Notes, o.otherAnnotations = policy.ReadNotes(from.GetAnnotations(), o.Source()), len(from.GetAnnotations())-len(o.Annotations)
-	o.readSpecAndStatus(from)
-	o.readManagedFields(from.GetManagedFields())
+	if !isOperatorsChild(from) {
+		o.Annotations, o.Notes = policy.Pick(from.GetAnnotations()), policy.ReadNotes(from.GetAnnotations(), o.Source())
+	}
+	o.otherAnnotations = len(from.GetAnnotations()) - len(o.Annotations)
 
 	// Some operators copy an owner's labels to what it owns. It is then the owner that sleeps.
 	isPlainChild := o.Owned && len(o.Annotations) == 0
 	hasCopiedLabels := isPlainChild && othersSetState(from.GetManagedFields())
-	if kind.Role == kinds.Workload && !hasCopiedLabels {
-		o.State, o.after = readState(from.GetLabels()), o.Annotations.Targets()
-		o.HasStrayLabels = stateLabels(o.State).differFrom(from.GetLabels())
+	hasState := (kind.Role == kinds.Workload || kind.Role == kinds.Budget) && !hasCopiedLabels
+	if hasState {
+		o.State = readState(from.GetLabels())
+	}
+	o.readSpecAndStatus(from)
+	o.readManagedFields(from.GetManagedFields())
+
+	if o.HasFinished {
+		o.State = decide.State{} // There is nothing left to restore.
+	}
+	if kind.Role == kinds.Workload {
+		o.after = o.Annotations.Targets()
 	}
 	if a := o.Autoscaler; a != nil {
 		a.Writer, a.ServerSideApplied, a.Undo = o.Writer, o.ServerSideApplied, readUndo(a.Kind, from.GetLabels())
-		o.HasStrayLabels = undoLabels(a.Autoscaler).differFrom(from.GetLabels())
 	}
+	o.HasStrayLabels = (hasState || o.Autoscaler != nil) && o.fields().labels(o).differFrom(from.GetLabels())
 	return o
+}
+
+// isOperatorsChild tells whether the object belongs to a custom kind of the Catalogue. Some of their operators copy an owner's
+// annotations to what it owns, and all of them would undo a change to it.
+func isOperatorsChild(object client.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	return owner != nil && kinds.WithGroupKind(kinds.Extras, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) != nil
 }
 
 // Source is what the object's annotations are to a workload's Policy.
@@ -134,11 +154,19 @@ func (o *Object) readSpecAndStatus(from client.Object) {
 	case *corev1.Namespace:
 		o.NamespaceLabels = from.Labels
 	case *unstructured.Unstructured:
-		if o.Kind == kinds.ScaledObjects {
-			o.readScaledObject(from)
-		} else {
-			o.readByLayout(from)
-		}
+		o.readUnstructured(from)
+	}
+}
+
+func (o *Object) readUnstructured(u *unstructured.Unstructured) {
+	if o.Kind == kinds.ScaledObjects {
+		o.readScaledObject(u)
+		return
+	}
+	if o.readMethod(u); o.Kind.Role == kinds.Budget {
+		o.readBudget(u)
+	} else {
+		o.readByLayout(u)
 	}
 }
 
@@ -158,8 +186,12 @@ func (o *Object) readReadiness(statusIsCurrent bool, readyPods int32) {
 func (o *Object) readTemplate(pod *corev1.PodTemplateSpec) {
 	encoded, _ := pod.Marshal() // A pod template holds nothing that can fail to encode.
 	o.Template, o.PodLabels = crc32.ChecksumIEEE(encoded), labels.Set(pod.Labels).String()
-	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: withDefaultRequests(pod.Spec)}, resourcehelper.PodResourcesOptions{})
-	o.Requests = Requests{MilliCPU: requests.Cpu().MilliValue(), MemoryBytes: requests.Memory().Value()}
+	o.Requests = requestsOf(pod.Spec)
+}
+
+func requestsOf(pod corev1.PodSpec) Requests {
+	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: withDefaultRequests(pod)}, resourcehelper.PodResourcesOptions{})
+	return Requests{MilliCPU: requests.Cpu().MilliValue(), MemoryBytes: requests.Memory().Value()}
 }
 
 // withDefaultRequests lets a limit stand for a missing request, which the API server does only once there is a Pod.

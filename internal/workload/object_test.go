@@ -13,7 +13,7 @@ import (
 )
 
 var rollouts = kinds.Discovered{
-	GVK: schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "Rollout"}, Resource: "rollouts", ShortNames: []string{"ro"},
+	GVK: schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "Rollout"}, Resource: "rollouts", Entry: kinds.Named(kinds.Extras, "ro"),
 }.Kind()
 
 func TestPodsAndReadiness(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
@@ -53,32 +52,22 @@ func (o *Object) lockedPatch(want fields) client.Patch {
 	patch.set(want.labels(o), "metadata", "labels")
 	// Writing a value that is already there would take the field's ownership for nothing.
 	if want.value != o.fields().value {
-		patch.set(fieldValue(o.Kind, want.value), o.Kind.Field...)
+		patch.set(o.fieldValue(want.value), o.Kind.Field...)
 	}
 	return client.RawPatch(types.MergePatchType, encode(patch))
-}
-
-// fieldValue is what a kind's Field holds for a count.
-func fieldValue(kind *kinds.Kind, count decide.Count) jsonValue {
-	switch {
-	case kind.Switch != nil && count.N == 0:
-		return json.RawMessage(kind.Switch.Off)
-	case kind.Switch != nil:
-		return json.RawMessage(kind.Switch.On)
-	case slices.Contains(kind.Field, "annotations"):
-		return countLabel(count)
-	default:
-		return count.N
-	}
 }
 
 // urgentPatch fails only if the count has changed, or the object is another. Just after a deploy the workload's own
 // controller writes it several times, and a lockedPatch would lose against those, and then against the deploy tool.
 func (o *Object) urgentPatch(want fields) client.Patch {
+	value, verb := o.fieldValue(want.value), "replace"
+	if value == kinds.Absent {
+		verb = "remove"
+	}
 	operations := []jsonObject{
 		operation("test", o.UID, "metadata", "uid"),
-		operation("test", o.Replicas, o.Kind.Field...),
-		operation("replace", want.value.N, o.Kind.Field...),
+		operation("test", o.fieldValue(o.fields().value), o.Kind.Field...),
+		operation(verb, value, o.Kind.Field...),
 	}
 	labels := want.labels(o)
 	for _, name := range slices.Sorted(maps.Keys(labels)) {

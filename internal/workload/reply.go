@@ -22,6 +22,9 @@ func (w Write) Check(reply *Object) error {
 	switch {
 	case want.hasUndo() && !got.undoesLike(want):
 		return ErrUndoLost
+	case !reply.Kind.SleepsLike(w.Object.Kind):
+		// It has woken through the field that its labels named, and is now read through that of its entry.
+		return nil
 	case fallsShort(had.value, want.value, got.value):
 		return fmt.Errorf("%w from %d to %d", ErrValueChanged, want.value.N, got.value.N)
 	default:

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"maps"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,7 +46,11 @@ func (f fields) labels(o *Object) labelSet {
 	if o.Autoscaler != nil {
 		return undoLabels(decide.Autoscaler{Kind: o.Autoscaler.Kind, Undo: f.undo})
 	}
-	return stateLabels(f.state)
+	labels := stateLabels(f.state)
+	if o.extra != nil {
+		maps.Copy(labels, o.methodLabels(f.state))
+	}
+	return labels
 }
 
 // writes returns the Write that gives an object these fields, or none if it has them.
@@ -102,7 +107,7 @@ func (g Group) workloadWrites(d decide.Decision) []Write {
 	}
 	// The scale subresource raises only a count that is still that of the sleep. Any other count that people set stands.
 	isStillDown := o.State.Phase == decide.Asleep && !o.isRaisedInSleep()
-	if isStillDown && o.Kind.Switch == nil {
+	if isStillDown && o.Kind.SleepsByScale() {
 		write.ViaScale = o.scalePatch(d.Replicas)
 	}
 	if isStillDown && d.IsUrgent {

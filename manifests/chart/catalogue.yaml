@@ -33,6 +33,24 @@ scaled:
   resources:
   - deployments
   - statefulsets
+unannotated:
+- poddisruptionbudgets.policy
+unscaled:
+- poddisruptionbudgets.policy
+- daemonsets.apps
+- jobs.batch
+- scaledjobs.keda.sh
+- clusters.postgresql.cnpg.io
+- postgresqls.acid.zalan.do
+- prometheuses.monitoring.coreos.com
+- prometheusagents.monitoring.coreos.com
+- thanosrulers.monitoring.coreos.com
+- autoscalingrunnersets.actions.github.com
+- virtualmachines.kubevirt.io
+- perconaxtradbclusters.pxc.percona.com
+- perconaservermongodbs.psmdb.percona.com
+- perconaservermysqls.ps.percona.com
+- perconapgclusters.pgv2.percona.com
 written:
 - group: apps
   resources:

@@ -32,9 +32,15 @@ dryRun: false
 # of them and of the release's namespace can then install the chart.
 namespaces: []
 
-# Custom kinds with a scale subresource, as resource.group. Each gets its RBAC.
+# More kinds to put to sleep: one of the catalogue or with a scale subresource,
+# as plural.group, or an entry of your own (docs/kinds.md). Each gets its RBAC.
 extraKinds: []
-  # - rollouts.argoproj.io
+  # - daemonsets.apps
+  # - clusters.postgresql.cnpg.io
+  # - apiVersion: example.com/v1
+  #   kind: Cache
+  #   switch: {path: /spec/paused, asleep: true}
+  #   status: {pods: [/status/replicas]}
 
 # Whether to grant access to KEDA's ScaledObjects. Unset means yes, except with
 # `namespaces` on a cluster without KEDA, where no admin holds that right.

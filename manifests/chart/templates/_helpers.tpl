@@ -15,6 +15,11 @@ app.kubernetes.io/component: {{ . }}
     {{- $_ := set $settings (printf "OFFHOURS_%s" (snakecase $key | upper)) (join "," $value) }}
   {{- end }}
 {{- end }}
+{{- range .Values.extraKinds }}
+  {{- if kindIs "map" . }}
+    {{- $_ := set $settings "OFFHOURS_EXTRA_KINDS" (toYaml $.Values.extraKinds) }}
+  {{- end }}
+{{- end }}
 {{- range $key, $value := .Values.defaults }}
   {{- $_ := set $settings (printf "OFFHOURS_DEFAULT_%s" (snakecase $key | upper)) (toString $value) }}
 {{- end }}

@@ -1,8 +1,21 @@
-{{/* The value extraKinds, in the form that the lists of catalogue.yaml have. */}}
+{{/*
+The value extraKinds, in the form that the lists of catalogue.yaml have. .part is
+the name of such a list: written, scaled or annotated.
+*/}}
 {{- define "offhours.extraKinds" -}}
-{{- range .Values.extraKinds }}
-{{- $kind := splitn "." 2 . }}
+{{- $catalogue := .root.Files.Get "catalogue.yaml" | fromYaml }}
+{{- range .root.Values.extraKinds }}
+  {{- $name := . }}
+  {{- $isScaled := not (has . $catalogue.unscaled) }}
+  {{- if kindIs "map" . }}
+    {{- $name = print (.plural | default (print (lower .kind) "s")) "." (dir .apiVersion) }}
+    {{- $isScaled = and .count (eq (.count).path (.scalePath | default "")) }}
+  {{- end }}
+  {{- $parts := dict "written" true "scaled" $isScaled "annotated" (not (has $name $catalogue.unannotated)) }}
+  {{- if get $parts $.part }}
+    {{- $kind := splitn "." 2 $name }}
 - {group: {{ quote $kind._1 }}, resources: [{{ quote $kind._0 }}]}
+  {{- end }}
 {{- end }}
 {{- end }}
 
@@ -14,7 +27,7 @@ scale subresource, for a wake that admission refuses on the object.
 {{- $root := .root }}
 {{- $catalogue := $root.Files.Get "catalogue.yaml" | fromYaml }}
 {{- $rules := list }}
-{{- range concat $catalogue.written (include "offhours.extraKinds" $root | fromYamlArray) }}
+{{- range concat $catalogue.written (include "offhours.extraKinds" (dict "root" $root "part" "written") | fromYamlArray) }}
   {{- $granted := true }}
   {{- with .addOn }}
     {{- $granted = index $root.Values .value }}
@@ -27,7 +40,7 @@ scale subresource, for a wake that admission refuses on the object.
   {{- end }}
 {{- end }}
 {{- if contains "patch" .verbs }}
-  {{- range concat $catalogue.scaled (include "offhours.extraKinds" $root | fromYamlArray) }}
+  {{- range concat $catalogue.scaled (include "offhours.extraKinds" (dict "root" $root "part" "scaled") | fromYamlArray) }}
     {{- $rules = append $rules (printf "- apiGroups: [%s]\n  resources: [%s/scale]\n  verbs: [get, patch]" .group (join "/scale, " .resources)) }}
   {{- end }}
 {{- end }}

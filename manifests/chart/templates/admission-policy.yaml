@@ -16,7 +16,7 @@ spec:
   failurePolicy: Ignore
   matchConstraints:
     resourceRules:
-      {{- range concat $catalogue.annotated (include "offhours.extraKinds" . | fromYamlArray) }}
+      {{- range concat $catalogue.annotated (include "offhours.extraKinds" (dict "root" . "part" "annotated") | fromYamlArray) }}
       - apiGroups: [{{ quote .group }}]
         apiVersions: ["*"]
         resources: [{{ join ", " .resources }}]

@@ -22,7 +22,7 @@ spec:
         - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
     {{- end }}
     resourceRules:
-      {{- range concat $catalogue.scaled (include "offhours.extraKinds" . | fromYamlArray) }}
+      {{- range concat $catalogue.scaled (include "offhours.extraKinds" (dict "root" . "part" "scaled") | fromYamlArray) }}
       - apiGroups: [{{ quote .group }}]
         apiVersions: ["*"]
         resources: [{{ join ", " .resources }}]

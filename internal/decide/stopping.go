@@ -1,0 +1,35 @@
+package decide
+
+import (
+	"fmt"
+
+	"github.com/kube-offhours/offhours/internal/kinds"
+)
+
+// IsStopping tells whether offhours has put the workload to sleep, and its status does not show that yet. Kubernetes' built-in
+// controllers can be relied on, but an operator may ignore what was written, or give it another meaning.
+func (in Input) IsStopping() bool {
+	isAsWritten := in.State.Phase == Asleep && in.Replicas <= in.lastCount()
+	if in.Kind.Source != kinds.Extra || !isAsWritten {
+		return false
+	}
+	// An update in progress has pods of two revisions, and so more than its count.
+	hasTooManyPods := in.Pods > in.Replicas && !(in.NeedsAPod && in.Replicas > 0)
+	return hasTooManyPods || in.StatusLags
+}
+
+// awaitingStatus warns of a workload that has been stopping for too long. Its labels stay, so that it still wakes as it was.
+func (c course) awaitingStatus(d Decision) Decision {
+	wasLowered := c.State.Since != 0
+	if !c.IsStopping() || !wasLowered || d.State.Phase != Asleep {
+		return d
+	}
+	if deadline := c.State.Since.Time().Add(c.OrderTimeout); c.now.Before(deadline) {
+		d.Recheck = Earliest(d.Recheck, deadline)
+		return d
+	}
+	note := fmt.Sprintf("Not asleep: offhours set its %s over %s ago, and its status does not show that it has stopped; see the log of its operator",
+		c.Kind.Field, c.OrderTimeout)
+	d.Standing = append(d.Standing, Event{Reason: ReasonSkipped, Note: note})
+	return d
+}

@@ -1,0 +1,47 @@
+package scaler
+
+import (
+	"context"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kube-offhours/offhours/internal/cluster"
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/workload"
+)
+
+// reconcileBudget is the pass of a PodDisruptionBudget. It has one of its own because it may cover several workloads, whose
+// passes would race for it. It follows from their labels alone, so it needs no record and no timer.
+func (r *reconciler) reconcileBudget(ctx context.Context, ref decide.Ref) error {
+	if r.dryRun {
+		return nil // No workload is labelled as asleep.
+	}
+	var budget *workload.Object
+	var d decide.Decision
+	err := r.writer.Commit(ctx, func() []workload.Write {
+		var in decide.Budget
+		if budget, in = r.fleet.GatherBudget(ref); budget == nil {
+			return nil
+		}
+		d = in.Decide()
+		writes := workload.Group{Object: budget}.Writes(d)
+		for i := range writes {
+			// Without a record of a spoilt write, each is tried first.
+			writes[i].DryRunsFirst = true
+		}
+		return writes
+	})
+	r.background.release(ref, byClock, 0)
+	switch err = client.IgnoreNotFound(err); {
+	case budget == nil || cluster.IsLostRace(err):
+	case err == nil:
+		r.tellOf(budget, d.Events, pendingEvent{priority: byClock})
+	default:
+		r.metrics.failures.WithLabelValues(ref.Kind).Inc()
+		// The cause is in the log. With one text for all retries, the API server keeps only the first Event.
+		note := fmt.Sprintf("A write of its %s failed and is being retried; the controller's log has the cause", budget.Kind.Field)
+		r.tellOf(budget, []decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{priority: byClock, isStanding: true, mayBeTold: true})
+	}
+	return err
+}
