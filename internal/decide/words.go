@@ -61,11 +61,21 @@ func (f *Facts) whyLeftAlone() string {
 		return "excluded by offhours/exclude"
 	case len(f.Policy.Faults) > 0:
 		return "invalid " + usertext.Plain(string(f.Policy.Faults[0].Key))
+	case f.Policy.IsUnselected:
+		return whyUnselected(f.Policy.SettingOf(policy.Selector))
 	case len(f.Policy.Overrides) > 0:
 		return "its override has ended, and it has no schedule"
 	default:
 		return "it has no schedule"
 	}
+}
+
+func whyUnselected(selector policy.Setting) string {
+	value := usertext.Quote(selector.Value)
+	if selector.Source == policy.FromController {
+		return fmt.Sprintf("its labels do not match the controller's --%s %s", selector.Key.Flag(), value)
+	}
+	return fmt.Sprintf("its labels do not match %s %s on its Namespace", selector.Key, value)
 }
 
 func (f *Facts) whyScheduled() string { return f.withHoliday(f.whyByLatestFiring()) }

@@ -10,6 +10,7 @@ type Subject struct {
 	// KindNames is all the lower-case names of its kind: singular, plural, short, with its group.
 	KindNames   []string
 	Annotations Annotations
+	Labels      Labels
 	// Owned workloads have a controlling owner, which would undo any scaling.
 	Owned bool
 	// Self is the controller's own Deployment.
@@ -28,15 +29,17 @@ type Namespace struct {
 var protectedNamespaces = []string{"kube-system", "kube-public", "kube-node-lease"}
 
 // inherit returns the settings that apply to a workload, key by key, in the order of Keys; then the unknown ones.
-func inherit(subject Subject, namespace Namespace, defaults Defaults) []Setting {
+func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings []Setting, isUnselected bool) {
 	own := subject.Annotations
 	above := []layer{{FromNamespace, namespace.Annotations}, {FromController, defaults.reaching(namespace)}}
 	above = withOneForm(own, above)
 	h := heir{own: own, namespace: namespace.Annotations}
 	h.reachable = !subject.Owned && !slices.Contains(protectedNamespaces, namespace.Name)
-	h.covered = h.reachable && kindsCover(subject, above)
+	isOfListedKind := h.reachable && kindsCover(subject, above)
+	h.covered = isOfListedKind && selectorCovers(subject, above)
+	hasTriggerAbove := slices.ContainsFunc(above, func(l layer) bool { return l.annotations.hasAny(triggers...) })
+	h.unselected = isOfListedKind && !h.covered && hasTriggerAbove && h.takesTriggers()
 
-	var settings []Setting
 	for _, key := range Keys {
 		if value, isOwn := own[key]; isOwn {
 			settings = append(settings, Setting{key, value, FromWorkload})
@@ -51,7 +54,7 @@ func inherit(subject Subject, namespace Namespace, defaults Defaults) []Setting 
 			settings = append(settings, setting)
 		}
 	}
-	return settings
+	return settings, h.unselected
 }
 
 // withOneForm takes out of the layers the form of the schedule that a nearer level does not use: hours, or the pair of
@@ -80,8 +83,10 @@ type heir struct {
 	own, namespace Annotations
 	// reachable means that it has no owner, and that its Namespace is not protected.
 	reachable bool
-	// covered means that it is reachable, and that offhours/kinds lists its kind.
+	// covered means that it is reachable, that offhours/kinds lists its kind, and that offhours/selector matches it.
 	covered bool
+	// unselected means that only offhours/selector keeps a schedule or an override from it.
+	unselected bool
 }
 
 func (h heir) inherits(key Key) bool {
@@ -90,7 +95,9 @@ func (h heir) inherits(key Key) bool {
 	switch {
 	case isHidden:
 		return false
-	case key == Kinds:
+	case key == Selector && h.unselected:
+		return true
+	case key == Kinds, key == Selector:
 		return h.covered && h.takesTriggers()
 	case (key == Start || key == Hours) && h.own.hasAny(Stop):
 		// A stop without a start would strand the workload. A start lowers nothing, and hours under a stop are only reported.
@@ -102,7 +109,7 @@ func (h heir) inherits(key Key) bool {
 	}
 }
 
-// takesTriggers tells whether offhours/kinds decides anything for the workload.
+// takesTriggers tells whether offhours/kinds and offhours/selector decide anything for the workload.
 func (h heir) takesTriggers() bool {
 	hasOwnSchedule := h.own.hasAny(Hours) || (h.own.hasAny(Start) && h.own.hasAny(Stop))
 	return !hasOwnSchedule || h.namespace.hasAny(AwakeUntil, AsleepUntil)

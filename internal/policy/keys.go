@@ -26,6 +26,7 @@ const (
 	Exclude       Key = Prefix + "exclude"
 	After         Key = Prefix + "after"
 	Kinds         Key = Prefix + "kinds"
+	Selector      Key = Prefix + "selector"
 )
 
 // Definition is all that offhours knows of one annotation.
@@ -121,6 +122,11 @@ var Definitions = []Definition{
 		Key: Kinds, Help: "the kinds that inherit a schedule", Places: []Source{FromNamespace, FromController},
 		ifMisplaced: "it belongs on a Namespace; remove it here",
 		read:        (*draft).checkKinds,
+	},
+	{
+		Key: Selector, Help: "the labels of the workloads that inherit a schedule, such as tier!=db", Places: []Source{FromNamespace, FromController},
+		ifMisplaced: "it belongs on a Namespace; remove it here",
+		read:        (*draft).checkSelector,
 	},
 }
 

@@ -19,6 +19,8 @@ type Policy struct {
 	Excluded bool
 	// Self is the controller's own Deployment, which is always Excluded.
 	Self bool
+	// IsUnselected means that it would inherit a schedule or an override, if its labels matched offhours/selector.
+	IsUnselected bool
 
 	// Schedule is nil where there is no start, stop or window.
 	Schedule *schedule.Schedule
@@ -74,13 +76,16 @@ type Setting struct {
 }
 
 // SourceOf returns where the key's value comes from, or "" if it has its built-in default.
-func (p *Policy) SourceOf(key Key) Source {
+func (p *Policy) SourceOf(key Key) Source { return p.SettingOf(key).Source }
+
+// SettingOf returns the zero Setting for a key that has its built-in default.
+func (p *Policy) SettingOf(key Key) Setting {
 	for _, setting := range p.Settings {
 		if setting.Key == key {
-			return setting.Source
+			return setting
 		}
 	}
-	return ""
+	return Setting{}
 }
 
 // HasHours tells whether anything but an override says when the workload sleeps.

@@ -25,13 +25,14 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 	if subject.Self {
 		return &Policy{Settings: layer{FromWorkload, subject.Annotations}.all(), Excluded: true, Self: true, Zone: time.UTC}
 	}
-	settings := inherit(subject, namespace, r.defaults)
-	key := cacheKey(settings)
+	settings, isUnselected := inherit(subject, namespace, r.defaults)
+	key := cacheKey(settings, isUnselected)
 	var policy *Policy
 	if cached, ok := r.parsed.Get(key); ok {
 		policy = cached.(*Policy)
 	} else {
 		policy = parse(settings)
+		policy.IsUnselected = isUnselected
 		if policy.Excluded {
 			policy.Faults = nil
 		}
@@ -60,8 +61,8 @@ func inNamespace(faults []Fault, name string) []Fault {
 	return faults
 }
 
-func cacheKey(settings []Setting) string {
-	key := make([]byte, 0, 256)
+func cacheKey(settings []Setting, isUnselected bool) string {
+	key := strconv.AppendBool(make([]byte, 0, 256), isUnselected)
 	for _, setting := range settings {
 		for _, part := range [...]string{string(setting.Key), string(setting.Source), setting.Value} {
 			key = append(append(strconv.AppendInt(key, int64(len(part)), 10), ':'), part...)

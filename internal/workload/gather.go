@@ -125,6 +125,6 @@ func (f *Fleet) policyOf(o, namespace *Object) *policy.Policy {
 		o = &Object{Kind: o.Kind, Owned: true} // No schedule reaches it, neither its own nor an inherited one.
 	}
 	return f.resolver.Resolve(
-		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Owned: f.hasOwner(o), Self: o.Self},
+		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Labels: o.Labels, Owned: f.hasOwner(o), Self: o.Self},
 		policy.Namespace{Name: namespace.Ref.Name, Labels: namespace.NamespaceLabels, Annotations: namespace.Annotations, Unreadable: namespace.Unreadable})
 }

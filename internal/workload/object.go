@@ -31,6 +31,7 @@ type Object struct {
 	ResourceVersion string
 	Annotations     policy.Annotations
 	Notes           []policy.Note
+	Labels          policy.Labels
 	// Deleting objects are left alone.
 	Deleting bool
 
@@ -82,6 +83,7 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 		o.Annotations, o.Notes = policy.Pick(from.GetAnnotations()), policy.ReadNotes(from.GetAnnotations(), o.Source())
 	}
 	o.otherAnnotations = len(from.GetAnnotations()) - len(o.Annotations)
+	o.Labels = policy.PickLabels(from.GetLabels())
 
 	// Some operators copy an owner's labels to what it owns. It is then the owner that sleeps.
 	isPlainChild := o.Owned && len(o.Annotations) == 0

@@ -28,6 +28,7 @@ keys:
 - exclude
 - after
 - kinds
+- selector
 scaled:
 - group: apps
   resources:
