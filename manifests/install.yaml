@@ -112,6 +112,11 @@ rules:
     resources: [configmaps]
     resourceNames: [offhours]
     verbs: [get]
+  # It reads the named calendars here, and the controller follows them.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [offhours-calendars]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -40,8 +40,8 @@ type Options struct {
 	DefaultsSince time.Time
 	// OrderTimeout is how long a workload waits for those in offhours/after. Zero means 10 minutes.
 	OrderTimeout time.Duration
-	// WakerNamespace is where the waker runs, if it is installed. Empty means "offhours".
-	WakerNamespace string
+	// Namespace is the controller's own, which has the named calendars and the waker. Empty means "offhours".
+	Namespace string
 	// Workers is the number of writes in flight. Zero means 16.
 	Workers int
 	// DryRun decides, logs and counts, and writes nothing.
@@ -70,10 +70,11 @@ func Add(mgr manager.Manager, options Options) error {
 
 	log := mgr.GetLogger().WithName("offhours")
 	r := newReconciler(api, workload.NewFleet(parsed.Config), options.Clock, log, options.DryRun)
-	w := &watcher{api: api, fleet: r.fleet, settings: parsed, changed: r.changed, loaded: r.intake.loaded, clock: options.Clock, log: log}
+	home := cmp.Or(options.Namespace, settings.Name)
+	w := &watcher{api: api, fleet: r.fleet, settings: parsed, home: home, changed: r.changed, loaded: r.intake.loaded, clock: options.Clock, log: log}
 	if !options.DryRun {
 		r.router = routing.New(routing.Options{
-			Client: api, Home: cmp.Or(options.WakerNamespace, settings.Name), Namespaces: w.namespaces(),
+			Client: api, Home: home, Namespaces: w.namespaces(),
 			Changed: r.changed, Clock: options.Clock, Log: log,
 		})
 		if err := mgr.Add(r.router); err != nil {

@@ -24,7 +24,9 @@ type watcher struct {
 	api      *cluster.Client
 	fleet    *workload.Fleet
 	settings settings.Settings
-	changed  func([]decide.Ref)
+	// home is the controller's own namespace.
+	home    string
+	changed func([]decide.Ref)
 	// loaded is closed once the first lists are in. Before that, a Decision would rest on half of the facts.
 	loaded chan struct{}
 	clock  clock.Clock
@@ -50,7 +52,7 @@ func (w *watcher) Start(ctx context.Context) error {
 		return loaded
 	}
 
-	required := []<-chan struct{}{run(w.followDeployments)}
+	required := []<-chan struct{}{run(w.followDeployments), run(w.followCalendars)}
 	for _, namespace := range w.namespaces() {
 		required = append(required, run(func(ctx context.Context, loaded func()) error { return w.followNamespace(ctx, namespace, loaded) }))
 	}

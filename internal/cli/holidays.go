@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kube-offhours/offhours/internal/holidays"
+	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -22,7 +24,7 @@ func (a *app) newHolidays() *cobra.Command {
 		Use:   "holidays [VALUE]",
 		Short: "List the calendars, or the days off of one holidays value",
 		Long: "List the calendars that offhours/holidays can name. With a value, list its days off in a year, and the days\n" +
-			"that its calendars have left out. It needs no cluster.",
+			"that its calendars have left out. Named calendars come from --from-file, or else from the cluster if there is one.",
 		Example: `  # Which code does my region have?
   offhours holidays | grep -i india
 
@@ -33,6 +35,8 @@ func (a *app) newHolidays() *cobra.Command {
   offhours holidays company --from-file company.ics`,
 		ValidArgsFunction: completeCalendars,
 	}
+	t := &target{app: a}
+	t.bindNamespace(cmd)
 	var output format
 	output.bind(cmd)
 	year := cmd.Flags().Int("year", 0, "the year whose days to list (default this year)")
@@ -46,21 +50,36 @@ func (a *app) newHolidays() *cobra.Command {
 		case *year < earliestYear || *year > latestYear:
 			return fmt.Errorf("--year %d: write one such as %d", *year, a.clock.Now().Year())
 		}
-		named, err := namedCalendars(*files)
+		// A value that was typed without quotes arrives in pieces.
+		value := strings.Join(args, " ")
+		named, err := t.namedCalendars(cmd, *files, value)
 		if err != nil {
 			return err
 		}
 		if len(args) == 0 {
 			return a.listCalendars(named, output)
 		}
-		// A value that was typed without quotes arrives in pieces.
-		return a.listDaysOff(strings.Join(args, " "), named, *year, output)
+		return a.listDaysOff(value, named, *year, output)
 	}
 	return cmd
 }
 
-// namedCalendars reads files as `kubectl create configmap --from-file` would store them.
-func namedCalendars(files []string) (*holidays.Calendars, error) {
+// namedCalendars asks the cluster only for a list of all calendars, or for a value that names one which is not built in.
+func (t *target) namedCalendars(cmd *cobra.Command, files []string, value string) (*holidays.Calendars, error) {
+	_, err := holidays.Parse(value, nil, holidays.Set{})
+	if needsNone := err == nil; needsNone || len(files) > 0 {
+		return calendarsInFiles(files)
+	}
+	scope, err := t.scope(cmd, nil)
+	if err != nil {
+		return holidays.Unread("there is no cluster to ask"), nil //nolint:nilerr // The built-in calendars need none.
+	}
+	home := overview.FindController(cmd.Context(), scope).Namespace
+	return settings.InstalledCalendars(cmd.Context(), scope.API, home).Named, nil
+}
+
+// calendarsInFiles reads files as `kubectl create configmap --from-file` would store them.
+func calendarsInFiles(files []string) (*holidays.Calendars, error) {
 	data := map[string]string{}
 	for _, file := range files {
 		key, path, hasKey := strings.Cut(file, "=")

@@ -85,7 +85,7 @@ func (r *runCommand) run(ctx context.Context, logs io.Writer) error {
 	err = scaler.Add(mgr, scaler.Options{
 		Namespaces: r.values.Namespaces, ExtraKinds: r.values.ExtraKinds, OrderTimeout: r.values.OrderTimeout, DryRun: r.values.DryRun,
 		Defaults: r.values.Defaults, DefaultNamespaceSelector: r.values.DefaultNamespaceSelector,
-		DefaultsSince: r.defaultsSince(ctx, api, parsed), Workers: r.workers, WakerNamespace: r.controllerNamespace,
+		DefaultsSince: r.defaultsSince(ctx, api, parsed), Workers: r.workers, Namespace: r.controllerNamespace,
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -23,6 +24,8 @@ type Follower[Object client.Object] struct {
 	// Namespaces has "" for all. Selector is a label selector, or is empty.
 	Namespaces []string
 	Selector   string
+	// Name makes it follow one object, which a Role can allow by its name. That object keeps its managedFields.
+	Name string
 	// Changed may keep the object. For a deletion that the watch has missed, it gets only the name, UID and labels.
 	Changed func(object Object, exists bool)
 }
@@ -39,7 +42,9 @@ func (f Follower[Object]) Start(ctx context.Context) (loaded []cache.InformerSyn
 
 func (f Follower[Object]) source(namespace string) *cache.ListWatch {
 	narrowed := func(options metav1.ListOptions) *client.ListOptions {
-		options.LabelSelector = f.Selector
+		if options.LabelSelector = f.Selector; f.Name != "" {
+			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", f.Name).String()
+		}
 		return &client.ListOptions{Namespace: namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options}
 	}
 	blankList := func() client.ObjectList { return f.BlankList.DeepCopyObject().(client.ObjectList) }
@@ -72,7 +77,9 @@ func (s *followerStore[Object]) Add(item any) error { return s.Update(item) }
 
 func (s *followerStore[Object]) Update(item any) error {
 	object := item.(Object)
-	object.SetManagedFields(nil)
+	if s.Name == "" {
+		object.SetManagedFields(nil)
+	}
 	s.known[client.ObjectKeyFromObject(object)] = identity{object.GetUID(), labels.Set(object.GetLabels()).String()}
 	s.Changed(object, true)
 	return nil

@@ -44,7 +44,8 @@ type stageHand struct {
 	inputs    map[Ref]*Input
 	own       map[Ref]policy.Annotations
 	// timer is web's, as its last Decision set it.
-	timer time.Time
+	timer    time.Time
+	resolver *policy.Resolver
 }
 
 var resolver = policy.NewResolver(policy.Defaults{})
@@ -54,7 +55,7 @@ func refOf(name string) Ref { return Ref{Kind: "deployment", Namespace: "dev", N
 var web = refOf("web")
 
 func newStageHand() *stageHand {
-	return &stageHand{namespace: policy.Annotations{}, inputs: map[Ref]*Input{}, own: map[Ref]policy.Annotations{}}
+	return &stageHand{resolver: resolver, namespace: policy.Annotations{}, inputs: map[Ref]*Input{}, own: map[Ref]policy.Annotations{}}
 }
 
 func (h *stageHand) Lookup(ref Ref) (Input, bool) {
@@ -62,7 +63,7 @@ func (h *stageHand) Lookup(ref Ref) (Input, bool) {
 		return Input{}, false
 	}
 	in := *h.inputs[ref]
-	in.Policy = resolver.Resolve(
+	in.Policy = h.resolver.Resolve(
 		policy.Subject{KindNames: []string{"deployment"}, Annotations: h.own[ref]}, policy.Namespace{Name: "dev", Annotations: h.namespace})
 	in.After = mapped(in.Policy.After, func(target policy.Target) Ref { return refOf(target.Name) })
 	return in, true

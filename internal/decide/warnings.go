@@ -15,6 +15,11 @@ func (c course) warnings(d Decision) (events []Event) {
 		note := "Left awake: " + strings.Join(mapped(faults, policy.Fault.Error), " | ")
 		events = append(events, Event{Reason: ReasonInvalidSchedule, Note: note})
 	}
+	for _, days := range c.Policy.DaysOff {
+		for _, gap := range days.Uncovered(c.now.Year()) {
+			events = append(events, Event{Reason: ReasonSkipped, Note: "No day counts as a holiday: " + gap})
+		}
+	}
 	return slices.Concat(events, skipped(c.Input, c.others, c.intent.Cause == protected), undoneWarning(d.written))
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -28,7 +29,7 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 	f.State = mendedState(withoutFutureStamps(in.State, f.stamp), before.last.State)
 	f.State.Used = f.usageWithRequest(f.State.Used)
 	f.Autoscalers = mendedAutoscalers(in.Autoscalers, before.last.Autoscalers)
-	f.hasNewSchedule = before.isFirstSight() || !before.previous.policy.SameHours(in.Policy)
+	f.hasNewSchedule = before.isFirstSight() || !before.previous.policy.SameHours(in.Policy) || f.calendarTurnedState(before.previous.policy)
 
 	memory := before
 	if before.isFirstSight() {
@@ -50,6 +51,15 @@ func witness(in Input, others neighbours, now time.Time) *Facts {
 	memory.disturbed, memory.deploy, memory.previous = f.latestDisturbance(before), f.latestDeploy(before), in.sighting(others.neededBy)
 	f.Memory = memory
 	return f
+}
+
+// calendarTurnedState tells whether the same schedule says something else of the present than it did, because a named
+// calendar has changed. Any other change to a calendar disturbs nothing.
+func (f *Facts) calendarTurnedState(previous *policy.Policy) bool {
+	if previous == f.Policy || previous.Schedule == nil {
+		return false
+	}
+	return previous.Schedule.Around(f.now).IsAsleep() != f.window.IsAsleep()
 }
 
 func (in Input) sighting(neededBy []Ref) sighting {

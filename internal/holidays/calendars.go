@@ -30,6 +30,8 @@ const (
 type Calendars struct {
 	data  map[string]string
 	names []string
+	// unread says why the ConfigMap could not be had, or is empty.
+	unread string
 	// read maps a name to its reading.
 	read sync.Map
 }
@@ -47,6 +49,9 @@ func NewCalendars(data map[string]string) *Calendars {
 	}
 	return &Calendars{data: maps.Clone(data), names: slices.Sorted(maps.Keys(names))}
 }
+
+// Unread returns Calendars that has none, and that gives this reason to whoever names one.
+func Unread(why string) *Calendars { return &Calendars{unread: why} }
 
 func nameOfKey(key string) string { return strings.TrimSuffix(key, iCalendarSuffix) }
 
@@ -88,8 +93,21 @@ func (c *Calendars) find(word string, path []string) (*list, error) {
 	if i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 {
 		return c.load(names[i], path)
 	}
-	return nil, unknownWord(word, names)
+	err := unknownWord(word, names)
+	if !mayBeNamed(word) {
+		return nil, err
+	}
+	if c != nil && c.unread != "" {
+		err = fmt.Errorf("%w (named calendars are unknown, as %s)", err, c.unread)
+	}
+	return nil, UnknownNameError{err}
 }
+
+// UnknownNameError is for a word that is no calendar now, but that the ConfigMap could make one.
+type UnknownNameError struct{ error }
+
+// mayBeNamed takes a word in capitals for a mistyped code.
+func mayBeNamed(word string) bool { return canBeNamed(word) && word != strings.ToUpper(word) }
 
 func asCode(word string) string { return strings.ReplaceAll(strings.ToUpper(word), "_", "-") }
 
@@ -108,6 +126,8 @@ func (c *Calendars) load(name string, path []string) (*list, error) {
 	l, err := c.parse(name, append(slices.Clip(path), name))
 	if err != nil {
 		err = fmt.Errorf("the calendar %s is broken: %w", usertext.Quote(name), err)
+	} else {
+		l.isNamed = true
 	}
 	if err == nil || isOutermost {
 		c.read.Store(name, reading{l, err})

@@ -29,6 +29,12 @@ func Parse(text string, named *Calendars, inherited Set) (Set, error) {
 	return Set{root}, err
 }
 
+// Inherits tells whether a value has the item "inherited".
+func Inherits(text string) bool {
+	items, _ := splitItems(text) // Parse reports the error.
+	return slices.ContainsFunc(items, func(it item) bool { return it.is(wordInherited) })
+}
+
 // assemble makes a list of its items. find returns the list for a word, which is nil if it has no days.
 // A day is taken out wherever in the list its "not" stands.
 func assemble(calendar string, items []item, find func(word string) (*list, error)) (*list, error) {
@@ -65,6 +71,8 @@ type builder struct {
 	spellings map[string]bool
 	// names is made at the first "not" with a name, when all days have been added.
 	names *nameIndex
+	// inheritsNothing means that the name after a "not" may be that of a day which is inherited elsewhere.
+	inheritsNothing bool
 }
 
 func (b *builder) add(it item) error {
@@ -78,6 +86,7 @@ func (b *builder) add(it item) error {
 	}
 	included, err := b.find(it.word)
 	if included == nil {
+		b.inheritsNothing = b.inheritsNothing || it.is(wordInherited)
 		return err
 	}
 	spelling := included.calendar
@@ -107,5 +116,8 @@ func (b *builder) remove(it item) error {
 	days, err := b.names.daysOf(it.word)
 	b.removed = append(b.removed, days...)
 	b.spellings[spelling] = true
+	if b.inheritsNothing {
+		return nil
+	}
 	return err
 }

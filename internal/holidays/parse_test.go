@@ -34,7 +34,6 @@ func TestDaysOfAValue(t *testing.T) {
 		"0001-01-01..9999-12-31":         "2027-06-01",
 		"inherited":                      "2027-08-02 2027-10-11 -2027-11-11",
 		"inherited, 2027-11-11":          "2027-10-11 2027-11-11 -2026-11-11",
-		"inherited, not Columbus Day":    "-2027-10-11 -2028-10-09 2027-08-02",
 		"inherited, not Veterans Day":    "-2027-11-11",
 		"inherited, not US":              "-2027-10-11 2027-08-02",
 		"JP":                             "-2027-08-02",
@@ -141,7 +140,6 @@ func TestRefusals(t *testing.T) {
 		"US, not 10/11":                 "is not a date",
 		"US, not 2027-02-30":            "no such date",
 		"US, not 2027-10-11 2027-11-11": "put a comma between them",
-		"inherited, not Columbus Day":   "none has a name",
 		"\x1b[2J":                       `"\x1b[2J"`,
 	} {
 		_, err := Parse(value, named, Set{})

@@ -19,6 +19,8 @@ type Set struct{ root *list }
 type list struct {
 	// calendar is the code or the name. An annotation's value has none.
 	calendar string
+	// isNamed marks a calendar from the ConfigMap.
+	isNamed bool
 	// written is the items in one spelling and order.
 	written  string
 	spans    []span
@@ -73,6 +75,11 @@ func (s Set) String() string {
 		return "none"
 	}
 	return s.root.written
+}
+
+// HasNamedCalendar tells whether its days can change while the value stays the same.
+func (s Set) HasNamedCalendar() bool {
+	return slices.ContainsFunc(s.root.all(), func(l *list) bool { return l.isNamed })
 }
 
 // Uncovered warns of each calendar that does not reach this year, and so has no holidays in it.

@@ -21,7 +21,7 @@ func (s *Set) Advise() {
 			d.report(Warning, cmp.Or(d.keys[policy.Stop], d.keys[policy.Start]), "%s", adviceOn[p])
 		}
 	}
-	resolver := policy.NewResolver(policy.Defaults{})
+	resolver := policy.NewResolver(policy.Defaults{}).WithCalendars(s.calendars)
 	for _, d := range s.origins {
 		if d.kind() == kinds.Namespaces { // its workloads may be in other files
 			advise(d, resolver.Resolve(policy.Subject{Annotations: d.annotations}, policy.Namespace{}))

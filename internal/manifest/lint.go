@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
@@ -54,7 +55,7 @@ func (d *document) readAnnotations() {
 }
 
 // lint finds what is wrong with the document taken by itself.
-func (d *document) lint() {
+func (d *document) lint(calendars *holidays.Calendars) {
 	if len(d.keys) > 0 {
 		d.lintIdentity()
 	}
@@ -73,7 +74,7 @@ func (d *document) lint() {
 	case kind == kinds.Namespaces:
 		source = policy.FromNamespace
 	}
-	for _, fault := range policy.Check(d.annotations, source, "") {
+	for _, fault := range policy.Check(d.annotations, source, calendars) {
 		d.reportFault(fault)
 	}
 	for _, place := range wrongPlaces {

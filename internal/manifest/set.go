@@ -13,6 +13,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/frontdoor"
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/settings"
@@ -33,6 +34,7 @@ type Set struct {
 	documents []*document
 	origins   map[decide.Ref]*document
 	services  map[frontdoor.Name]*corev1.Service
+	calendars *holidays.Calendars
 	expansion expansion
 }
 
@@ -47,7 +49,10 @@ func Read(files []File, namespace string) (*Set, error) {
 		}
 	}
 	s.Fleet = workload.NewFleet(s.readSettings().Config)
+	s.calendars = s.readCalendars()
+	s.Fleet.SetCalendars(workload.Calendars{Named: s.calendars})
 	for _, d := range s.documents {
+		d.lint(s.calendars)
 		s.put(d, namespace)
 		s.putService(d, namespace)
 	}
@@ -114,7 +119,6 @@ func (s *Set) collect(d document) {
 
 func (s *Set) add(d *document) {
 	d.readAnnotations()
-	d.lint()
 	s.documents = append(s.documents, d)
 	if d.gvk.Kind != "" {
 		s.Objects++

@@ -17,6 +17,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -44,6 +45,7 @@ type Scope struct {
 func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 	controller := FindController(ctx, scope)
 	s := &Snapshot{Fleet: workload.NewFleet(controller.Config), Controller: controller}
+	s.Fleet.SetCalendars(settings.InstalledCalendars(ctx, scope.API, controller.Namespace))
 	if controller.Unknown != "" {
 		s.note("the controller's defaults are unknown, and so are its extra kinds, as %s; if it is installed elsewhere, pass --controller-namespace", controller.Unknown)
 	}

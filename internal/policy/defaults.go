@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -29,8 +30,11 @@ func ParseDefaults(values Annotations, namespaceSelector string) (Defaults, erro
 	delete(defaults.withoutSchedule, Hours)
 
 	var errs []error
-	for _, fault := range parse(layer{FromController, values}.all()).Faults {
-		errs = append(errs, fault)
+	for _, fault := range parse(layer{FromController, values}.all(), nil).Faults {
+		// Named calendars are read later, and can change while the controller runs.
+		if _, mayBeNamed := errors.AsType[holidays.UnknownNameError](fault.Cause); !mayBeNamed {
+			errs = append(errs, fault)
+		}
 	}
 	if strings.TrimSpace(namespaceSelector) != "" {
 		var err error

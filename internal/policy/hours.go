@@ -25,7 +25,7 @@ func (d *draft) readHours(setting Setting) (err error) {
 	case slices.Equal(items, []string{"never"}):
 		err = errors.New(`"never" could mean never awake or never asleep; write on-demand for the one, or 00:00-24:00 for the other`)
 	default:
-		d.hours, err = schedule.ParseHours(setting.Value, schedule.ParseHolidays)
+		d.hours, err = schedule.ParseHours(setting.Value, d.parseExcept)
 	}
 	return err
 }

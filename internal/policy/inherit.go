@@ -47,6 +47,9 @@ func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings 
 		if setting, ok := firstOf(above, key); ok && h.inherits(key) {
 			settings = append(settings, setting)
 		}
+		if key == Holidays {
+			settings = withInheritedHolidays(settings, above)
+		}
 	}
 	settings = append(settings, layer{FromWorkload, own}.unknown()...)
 	for _, setting := range above[0].unknown() {

@@ -85,7 +85,7 @@ var Definitions = []Definition{
 	},
 	{
 		Key: Holidays, Help: "the days without a start, such as JP", Places: anywhere, SetsTimes: true,
-		read: into(schedule.ParseHolidays, func(d *draft) *schedule.Holidays { return &d.Holidays }),
+		read: (*draft).readHolidays,
 	},
 	{
 		Key: WarmUp, Help: "how long before a start the wakes begin, such as 20m", Places: anywhere, SetsTimes: true,

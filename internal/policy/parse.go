@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -17,13 +18,14 @@ const (
 // draft is a Policy in the making.
 type draft struct {
 	Policy
+	calendars     *holidays.Calendars
 	starts, stops []schedule.Entry
 	hours         schedule.Hours
 }
 
 // parse reads every setting, so that it finds every fault.
-func parse(settings []Setting) *Policy {
-	d := draft{Policy: Policy{Settings: settings, Zone: time.UTC, Grace: defaultGrace, WakeFor: defaultWakeFor}}
+func parse(settings []Setting, calendars *holidays.Calendars) *Policy {
+	d := draft{calendars: calendars, Policy: Policy{Settings: settings, Zone: time.UTC, Grace: defaultGrace, WakeFor: defaultWakeFor}}
 	for _, setting := range settings {
 		if err := d.read(setting); err != nil {
 			d.Faults = append(d.Faults, Fault{Setting: setting, Cause: err})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -36,6 +37,8 @@ type Policy struct {
 	Counted  bool
 	Zone     *time.Location
 	Holidays schedule.Holidays
+	// DaysOff has Holidays, and what follows each window's "except".
+	DaysOff []holidays.Set
 	// WarmUp is how long before a start the wakes for it begin.
 	WarmUp time.Duration
 	// StartReplicas is 0 where none is given.

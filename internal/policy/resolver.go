@@ -6,18 +6,28 @@ import (
 	"time"
 
 	"k8s.io/utils/lru"
+
+	"github.com/kube-offhours/offhours/internal/holidays"
 )
 
 // Resolver finds workloads' policies, and parses each distinct set of settings once. It is safe for concurrent use.
 type Resolver struct {
-	defaults Defaults
-	parsed   *lru.Cache
+	defaults  Defaults
+	calendars *holidays.Calendars
+	parsed    *lru.Cache
 }
 
 // NewResolver returns a Resolver for a controller with these defaults.
 func NewResolver(defaults Defaults) *Resolver {
 	const mostPolicies = 4096
 	return &Resolver{defaults: defaults, parsed: lru.New(mostPolicies)}
+}
+
+// WithCalendars returns a Resolver for which values can name these calendars.
+func (r *Resolver) WithCalendars(calendars *holidays.Calendars) *Resolver {
+	next := NewResolver(r.defaults)
+	next.calendars = calendars
+	return next
 }
 
 // Resolve returns the Policy of a workload in a Namespace.
@@ -31,7 +41,7 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 	if cached, ok := r.parsed.Get(key); ok {
 		policy = cached.(*Policy)
 	} else {
-		policy = parse(settings)
+		policy = parse(settings, r.calendars)
 		policy.IsUnselected = isUnselected
 		if policy.Excluded {
 			policy.Faults = nil
@@ -46,9 +56,9 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 	return &named
 }
 
-// Check returns every fault in the annotations of one object, taken by itself. name is that of a Namespace.
-func Check(annotations Annotations, source Source, name string) []Fault {
-	return inNamespace(parse(layer{source, annotations}.all()).Faults, name)
+// Check returns every fault in the annotations of one object, taken by itself.
+func Check(annotations Annotations, source Source, calendars *holidays.Calendars) []Fault {
+	return parse(layer{source, annotations}.all(), calendars).Faults
 }
 
 func inNamespace(faults []Fault, name string) []Fault {

@@ -3,6 +3,7 @@ package settings
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
@@ -30,11 +31,16 @@ func FromConfigMap(configMap *corev1.ConfigMap) (Settings, error) {
 		return Settings{}, err
 	}
 	s, err := values.Parse()
-	s.Config.DefaultsSince = configMap.CreationTimestamp.Time
+	s.Config.DefaultsSince = lastWritten(configMap)
+	return s, err
+}
+
+func lastWritten(configMap *corev1.ConfigMap) time.Time {
+	latest := configMap.CreationTimestamp.Time
 	for _, entry := range configMap.ManagedFields {
-		if entry.Time != nil && entry.Time.After(s.Config.DefaultsSince) {
-			s.Config.DefaultsSince = entry.Time.Time
+		if entry.Time != nil && entry.Time.After(latest) {
+			latest = entry.Time.Time
 		}
 	}
-	return s, err
+	return latest
 }

@@ -17,11 +17,13 @@ import (
 // Fleet holds the Objects of a cluster, or of some files. It is safe for concurrent use.
 // The methods that change it return the workloads and budgets whose Decision may have changed.
 type Fleet struct {
-	config   Config
-	resolver *policy.Resolver
+	config Config
 
-	lock  sync.RWMutex
-	kinds []*kinds.Kind
+	lock     sync.RWMutex
+	resolver *policy.Resolver
+	// calendarsChanged is when the named calendars were last written.
+	calendarsChanged decide.Stamp
+	kinds            []*kinds.Kind
 	// objects is by Ref.Namespace, so that a Namespace's workloads are found at once.
 	objects map[string]map[decide.Ref]*Object
 	// pointers has, for a name, the autoscalers, dependents and borrowers that point at it. It leaves the kind open, because a

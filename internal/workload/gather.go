@@ -76,6 +76,9 @@ func (f *Fleet) inherit(g *Gathered) {
 
 	g.Notes, g.WakesDropped = slices.Concat(o.Notes, namespace.Notes), o.WakesDropped+namespace.WakesDropped
 	g.NamespaceSleepSet, g.OverrideSet = namespace.NamespaceSleepSet, max(g.OverrideSet, namespace.OverrideSet)
+	if g.Policy.HasNamedCalendar() {
+		g.Touched = max(g.Touched, f.calendarsChanged)
+	}
 	for _, key := range policy.TimeKeys {
 		switch g.Policy.SourceOf(key) {
 		case policy.FromNamespace:

@@ -22,7 +22,7 @@ type typedValue struct {
 }
 
 func (v typedValue) isValid() bool {
-	return len(policy.Check(policy.Annotations{v.key: v.value}, policy.FromWorkload, "")) == 0
+	return len(policy.Check(policy.Annotations{v.key: v.value}, policy.FromWorkload, nil)) == 0
 }
 
 // plainMistakes has one for each pattern in the chart's admission-checks.yaml, and unknown keys.

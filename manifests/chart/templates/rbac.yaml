@@ -38,6 +38,11 @@
   resources: [configmaps]
   resourceNames: [offhours]
   verbs: [get]
+# It reads the named calendars here, and the controller follows them.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [offhours-calendars]
+  verbs: [get, list, watch]
 {{- end -}}
 
 apiVersion: v1
