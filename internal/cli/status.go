@@ -15,7 +15,7 @@ func (a *app) newStatus() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [KIND/NAME...]",
 		Short: "Show what is awake or asleep, why, and what comes next",
-		Long: "Show what is awake or asleep, why, and what comes next.\n" +
+		Long: "Show what is awake or asleep, why, and what comes next. For a namespace that is asleep, also show what still has Pods.\n" +
 			"For one workload, also show where each setting comes from, and the command that changes its state.",
 		Example: `  # Everything in a namespace, or in all of them
   offhours status -n staging
@@ -43,6 +43,9 @@ func (a *app) newStatus() *cobra.Command {
 			t.describe(rows[0])
 		default:
 			t.tabulate(rows)
+			if hasWholeNamespaces := len(args) == 0 && t.selector == ""; hasWholeNamespaces {
+				t.tabulateStillRunning(cmd.Context(), s, rows)
+			}
 		}
 		t.warnAbout(rows)
 		return nil

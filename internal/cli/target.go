@@ -28,6 +28,8 @@ type target struct {
 	files               []string
 	// invalid is set once the files have turned out to have errors, and those have been shown.
 	invalid error
+	// loaded is the part of a cluster that load has read.
+	loaded overview.Scope
 }
 
 // newTarget adds -n and -l to a command, and completes its arguments.
@@ -106,6 +108,7 @@ func (t *target) load(cmd *cobra.Command, args []string) (*overview.Snapshot, er
 	if err != nil {
 		return nil, err
 	}
+	t.loaded = scope
 	t.note(s.Notes...)
 	if len(s.Workloads) == 0 && t.allNamespaces {
 		t.note("no workloads found")

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/kube-offhours/offhours/internal/overview"
+)
+
+// tabulateStillRunning follows the table of `status`, for the namespaces that are asleep.
+func (t *target) tabulateStillRunning(ctx context.Context, s *overview.Snapshot, rows []overview.Row) {
+	namespaces, err := t.loaded.StillRunning(ctx, s, rows)
+	if err != nil {
+		t.note(err.Error())
+		return
+	}
+	lines := [][]cell{t.columns(cell{"NAMESPACE", bold}, heading("STILL RUNNING", "PODS", "CPU", "MEMORY", "WHY")...)}
+	var warnings, notes overview.Grouped
+	for _, namespace := range namespaces {
+		for _, group := range namespace.Groups {
+			lines = append(lines, t.columns(text("%s", namespace.Namespace),
+				text("%s", group.Name), text("%d", group.Pods), text("%s", group.CPU()), text("%s", group.Memory()), cell{group.Why, faint}))
+		}
+		for _, warning := range namespace.Warnings {
+			warnings.Add("namespace/"+namespace.Namespace, warning)
+		}
+		for _, note := range namespace.Notes {
+			notes.Add("namespace/"+namespace.Namespace, note)
+		}
+	}
+	if len(lines) > 1 {
+		t.out.line()
+		t.out.table(lines)
+	}
+	t.note(notes.Lines()...)
+	t.warn(warnings.Lines()...)
+}
