@@ -104,16 +104,21 @@ image-test: ## Build the image and run the binary in it
 deploy: ## Install into kubectl's current cluster, running IMAGE; WAKER=1 adds wake on request
 	sed 's|$(DEV_IMAGE)|$(IMAGE)|' manifests/install.yaml $(if $(filter 1,$(WAKER)),manifests/waker.yaml) | kubectl apply -f -
 
+# Krew gets archives of its own, as it refuses one that holds a link.
 dist: REPOSITORY ?= $(DEV_REPOSITORY)
-dist: bin/kubectl_complete-offhours ## Build a release in dist/: binaries for PLATFORMS, chart and manifests for the image REPOSITORY:VERSION
+dist: HOMEPAGE ?= https://$(MODULE)
+dist: bin/kubectl_complete-offhours ## Build a release in dist/: binaries for PLATFORMS, krew's manifest, chart and manifests for the image REPOSITORY:VERSION
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
-		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; exe=$$(go env GOEXE); stage=dist/stage/$$platform; \
-		go build -trimpath -ldflags '-s -w $(SET_VERSION)' -o $$stage/offhours$$exe .; \
+		os=$${platform%/*}; arch=$${platform#*/}; exe=$$(GOOS=$$os go env GOEXE); stage=dist/stage/$$platform; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w $(SET_VERSION)' -o $$stage/offhours$$exe .; \
 		ln $$stage/offhours$$exe $$stage/kubectl-offhours$$exe; \
-		cp $< NOTICES.md $$stage; \
-		tar -czf dist/offhours_$(VERSION)_$${GOOS}_$$GOARCH.tar.gz -C $$stage {,kubectl-}offhours$$exe $(<F) NOTICES.md; \
+		cp $< $$stage; \
+		go run ./internal/release/notices $$platform >$$stage/NOTICES.md; \
+		tar -czf dist/offhours_$(VERSION)_$${os}_$$arch.tar.gz -C $$stage {,kubectl-}offhours$$exe $(<F) NOTICES.md; \
+		tar -czf dist/kubectl-offhours_$(VERSION)_$${os}_$$arch.tar.gz -C $$stage kubectl-offhours$$exe NOTICES.md; \
 	done
+	go run ./internal/release/krew '$(HOMEPAGE)' dist/kubectl-offhours_*.tar.gz >dist/krew.yaml
 	cp -R manifests/chart dist/stage/chart
 	sed 's|$(DEV_REPOSITORY)|$(REPOSITORY)|' manifests/chart/values.yaml >dist/stage/chart/values.yaml
 	$(HELM) package dist/stage/chart --version $(VERSION:v%=%) --app-version $(VERSION) --destination dist

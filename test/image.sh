@@ -28,10 +28,14 @@ if [[ $engine == buildah ]]; then
   user=$(buildah inspect --type image --format '{{.OCIv1.Config.User}}' $image)
   container=$(buildah from --pull-never $image)
   offhours() { buildah run "$container" /offhours "$@"; }
+  notices=$(<"$(buildah mount "$container")/NOTICES.md")
 else
   "$engine" build --build-arg VERSION=$version --tag $image .
   user=$("$engine" image inspect --format '{{.Config.User}}' $image)
   offhours() { "$engine" run --rm --read-only --network none $image "$@"; }
+  container=$("$engine" create $image)
+  notices=$("$engine" cp "$container:/NOTICES.md" - | tar -xO)
+  "$engine" rm "$container" >/dev/null
 fi
 
 # expect WHAT TEXT WANTED fails unless TEXT contains WANTED.
@@ -44,6 +48,7 @@ expect() {
 }
 
 expect "it runs as a numeric user other than root" "$user" 65532:65532
+expect "it has the licences of its dependencies" "$notices" k8s.io/client-go@
 expect "it knows its version" "$(offhours version)" $version
 # Flags are checked before the kubeconfig is read, so the error tells how far it got.
 run_in_zone() { offhours run --kubeconfig /no-kubeconfig --default-timezone "$1" 2>&1 || true; }

@@ -42,8 +42,8 @@ jobs:
 
       - name: Name the image
         run: echo "REPOSITORY=ghcr.io/${GITHUB_REPOSITORY,,}" >>"$GITHUB_ENV"
-      - name: Build the binaries, the chart and the manifests
-        run: make dist VERSION="$VERSION" REPOSITORY="$REPOSITORY"
+      - name: Build the binaries, the krew manifest, the chart and the manifests
+        run: make dist VERSION="$VERSION" REPOSITORY="$REPOSITORY" HOMEPAGE="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - name: Push the image
         run: >-
           docker buildx build --push --platform linux/amd64,linux/arm64

@@ -254,3 +254,33 @@ func TestTheChartTakesEachDefault(t *testing.T) {
 		}
 	}
 }
+
+func TestTheChartAsASubchart(t *testing.T) {
+	t.Parallel()
+	parent := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(parent, "charts", "offhours"), os.DirFS(filepath.Join(controlplane.Root(), chartFolder))))
+	must(t, os.WriteFile(filepath.Join(parent, "Chart.yaml"), []byte(`{apiVersion: v2, name: platform, version: 1.0.0,
+  dependencies: [{name: offhours, version: 0.0.0-dev, condition: offhours.enabled}]}`), 0o600))
+
+	alone, err := inRepository(t, "helm", "template", chartFolder, "--set=waker.enabled=true,workers=2")
+	must(t, err)
+	on, err := inRepository(t, "helm", "template", parent, "--set=global.team=a,offhours.enabled=true,offhours.waker.enabled=true,offhours.workers=2")
+	must(t, err)
+	if diff := cmp.Diff(alone, strings.ReplaceAll(on, "# Source: platform/charts/", "# Source: ")); diff != "" {
+		t.Errorf("it renders differently as a subchart:\n%s", diff)
+	}
+	off, err := inRepository(t, "helm", "template", parent, "--set=offhours.enabled=false")
+	must(t, err)
+	if strings.TrimSpace(off) != "" {
+		t.Errorf("switched off, it renders:\n%s", off)
+	}
+}
+
+func TestTheChartKnowsTheOldestKubernetes(t *testing.T) {
+	t.Parallel()
+	for version, works := range map[string]bool{"1.22.17": false, "1.23.0": true, "v1.23.17-eks-2d98532": true} {
+		if _, err := inRepository(t, "helm", "template", chartFolder, "--kube-version="+version); (err == nil) != works {
+			t.Errorf("on %s: got the error %v, want it to work: %t", version, err, works)
+		}
+	}
+}
