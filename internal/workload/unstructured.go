@@ -145,7 +145,7 @@ func listAt(u *unstructured.Unstructured, path kinds.Path) []jsonValue {
 
 // structAt returns as much as converts. The rest is unknown, which must not keep the workload from being scaled.
 func structAt[Struct any](u *unstructured.Unstructured, path kinds.Path) (value Struct) {
-	if fields, ok := valueAt(u, path).(map[string]jsonValue); ok {
+	if fields, ok := valueAt(u, path).(map[string]jsonValue); ok && !hasRunawayQuantity(fields, false) {
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &value)
 	}
 	return value
