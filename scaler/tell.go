@@ -10,6 +10,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/usertext"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
@@ -93,6 +94,8 @@ func (p *pass) tell(events []decide.Event, how pendingEvent) {
 
 func (r *reconciler) tellOf(o *workload.Object, events []decide.Event, how pendingEvent) {
 	for _, event := range events {
+		// A note may quote an annotation, a field manager or a webhook, and kubectl prints an Event as it is.
+		event.Note, event.WaitingFor = usertext.Plain(event.Note), usertext.Plain(event.WaitingFor)
 		log := r.logFor(&o.Ref).WithValues("reason", event.Reason)
 		if r.dryRun {
 			log.Info("Dry run: "+event.Note, "dryRun", true)

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -142,15 +144,39 @@ func (f formatFlag) Set(value string) error {
 
 // encode writes JSON or YAML.
 func (s screen) encode(as format, value any) error {
-	if as == asJSON {
-		encoder := json.NewEncoder(s)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(value)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
 	}
-	data, err := yaml.Marshal(value)
-	if err == nil {
-		_, err = s.Write(data)
+	data := escapeUnprintable(encoded.String(), as)
+	if as == asYAML {
+		var err error
+		if data, err = yaml.JSONToYAML(data); err != nil {
+			return err
+		}
 	}
+	_, err := s.Write(data)
 	return err
+}
+
+// escapeUnprintable takes JSON, which may hold characters such as U+009B as they are. Those steer a terminal, and the
+// YAML parser refuses them. It also refuses JSON's surrogate pairs, and has an escape of its own in their place.
+func escapeUnprintable(encoded string, as format) []byte {
+	escaped := make([]byte, 0, len(encoded))
+	for _, r := range encoded {
+		switch high, low := utf16.EncodeRune(r); {
+		case unicode.IsGraphic(r) || r == '\n':
+			escaped = utf8.AppendRune(escaped, r)
+		case as == asYAML:
+			escaped = fmt.Appendf(escaped, `\U%08x`, r)
+		case utf16.RuneLen(r) == 2:
+			escaped = fmt.Appendf(escaped, `\u%04x\u%04x`, high, low)
+		default:
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		}
+	}
+	return escaped
 }

@@ -14,7 +14,7 @@ func Nearest(word string, candidates []string) (nearest string, edits int) {
 	return nearest, edits
 }
 
-// distance counts insertions, deletions, wakesDropped and swaps of neighbours.
+// distance counts insertions, deletions, replacements and swaps of neighbours.
 func distance(a, b string) int {
 	twoUp, up, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
