@@ -31,7 +31,15 @@ const (
 	slept     = "Normal Slept: 3 → 0 replicas: stop at 20:00 UTC; wakes Tue 08:00"
 	woke      = "Normal Woke: 0 → 3 replicas: start at 08:00 UTC; sleeps Tue 20:00"
 	failed    = "Warning ScaleFailed: It should be asleep (stop at 20:00 UTC), but a write failed and is being retried: patching deployment/web: injected"
+
+	savedElsewhere = "Warning Skipped: Another tool's saved count is still in downscaler/original-replicas, and offhours does not wake to it; " +
+		"take it over with `offhours migrate`, or remove the annotation"
 )
+
+func savedByDownscaler(annotations map[string]string) map[string]string {
+	annotations["downscaler/original-replicas"] = "5"
+	return annotations
+}
 
 func TestExactWrites(t *testing.T) {
 	type pass struct {
@@ -58,6 +66,14 @@ func TestExactWrites(t *testing.T) {
 			{at: noon, events: []string{`Warning InvalidSchedule: Left awake: offhours/grace "15": 15 has no unit; write 15m for minutes or 15h for hours`}},
 			{at: evening},
 		}},
+		{name: "an annotation cannot steer a terminal", annotations: officeHours("selector\x1b[2J\u009b", "a"), passes: []pass{
+			{at: noon, events: []string{`Warning InvalidSchedule: Left awake: offhours/selector\x1b[2J\u009b "a": unknown key; did you mean offhours/selector?`}},
+		}},
+		{name: "another tool's saved count is told once", annotations: savedByDownscaler(officeHours("timezone", "UTC")), passes: []pass{
+			{at: noon, events: []string{scheduled, savedElsewhere}},
+			{at: noon.Add(time.Hour)},
+		}},
+		{name: "but not without a schedule, as it is then that tool's workload", annotations: savedByDownscaler(map[string]string{}), passes: []pass{{at: noon}}},
 		{name: "a failure is told once", annotations: officeHours("timezone", "UTC"), passes: []pass{
 			{at: noon, events: []string{scheduled}},
 			{at: evening, fault: refused, patches: []string{sleepPatch}, events: []string{failed}},

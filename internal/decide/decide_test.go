@@ -73,6 +73,10 @@ func TestCounts(t *testing.T) {
 			{at: "Mon 12:00", do: create(0, officeHours), want: "0 awake"},
 			{at: "Mon 20:00", want: "0 asleep Slept", says: "no start will wake it, as someone parked it"},
 		},
+		"what another tool put to sleep is not called parked": {
+			{at: "Mon 12:00", do: all(create(0, officeHours), change(func(in *Input) { in.HasPeersCount = true })), want: "0 awake Skipped", says: "saved count is still in"},
+			{at: "Mon 20:00", want: "0 asleep Slept Skipped", says: "no start will wake it, as another tool put it to sleep"},
+		},
 		"parked wakes to its own count": asleepAt20(0, notes{"start-replicas": "2"}, "0", moment{at: "Tue 08:00", want: "2 awake Woke"}),
 		"parked ignores an inherited count": asleepAt20(0, nil, "0",
 			moment{at: "Tue 08:00", do: annotateNamespace(notes{"start-replicas": "2"}), want: "0 awake Skipped"}),

@@ -65,6 +65,8 @@ type Workload struct {
 	StatusLags bool
 	// HasFinished means that it will never run again. Its Replicas is then 0.
 	HasFinished bool
+	// HasPeersCount means that it carries the count that another tool saved. If it is at 0, nobody has parked it.
+	HasPeersCount bool
 	// LosesData means that lowering it would delete volumes.
 	LosesData bool
 	// Template is a checksum of its pod template, which a deploy changes.

@@ -5,9 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kube-offhours/offhours/internal/peers"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
+
+var peersCountWarning = Event{Reason: ReasonSkipped, Note: "Another tool's saved count is still in " + peers.SavedCountKey +
+	", and offhours does not wake to it; take it over with `offhours migrate`, or remove the annotation"}
 
 // warnings is what is the matter with the workload for as long as it lasts.
 func (c course) warnings(d Decision) (events []Event) {
@@ -20,6 +24,10 @@ func (c course) warnings(d Decision) (events []Event) {
 			events = append(events, Event{Reason: ReasonSkipped, Note: "No day counts as a holiday: " + gap})
 		}
 	}
+	// Without a schedule of ours, the workload is still the other tool's business.
+	if d.Managed && c.HasPeersCount {
+		events = append(events, peersCountWarning)
+	}
 	return slices.Concat(events, skipped(c.Input, c.others, c.intent.Cause == protected), undoneWarning(d.written))
 }
 
@@ -29,6 +37,9 @@ func Lint(graph Graph, in Input) []Event {
 	hasOverride := slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil })
 	isMeantToSleep := hasStop || hasOverride
 	events := skipped(in, neighbours{}.withNamed(graph, in), isMeantToSleep && in.isProtected())
+	if in.HasPeersCount {
+		events = append(events, peersCountWarning)
+	}
 	if isMeantToSleep && in.IsIgnoredByDefault() {
 		note := fmt.Sprintf("offhours ignores a %s unless --extra-kinds has %s; if it has, add the controller's ConfigMap to the input",
 			in.Kind.GVK.Kind, in.Kind.GroupResource())

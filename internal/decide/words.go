@@ -117,10 +117,14 @@ func (f *Facts) whyThisFloor() string {
 }
 
 func (f *Facts) whyParked() string {
-	if f.Kind.Switch != nil {
+	switch {
+	case f.HasPeersCount:
+		return "another tool put it to sleep; take it over with `offhours migrate`"
+	case f.Kind.Switch != nil:
 		return "its owner " + f.Kind.Switch.OffWord + " it"
+	default:
+		return "someone parked it at 0; scale it by hand, or give it its own offhours/start-replicas"
 	}
-	return "someone parked it at 0; scale it by hand, or give it its own offhours/start-replicas"
 }
 
 // outlook says what comes next.

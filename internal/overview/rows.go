@@ -39,7 +39,7 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 	row.Overdue = row.IsPending() && decide.IsOverdue(d.Due, s.Now)
 	waitsBriefly := (d.Wait != nil && d.Wait.IsBrief) || s.mayWaitForWaker(g.Input, d)
 	row.IsSettling = row.Ignored == "" && (waitsBriefly || slices.ContainsFunc(g.Objects(), (*workload.Object).IsOwnedByUs))
-	row.StaysDown = whyDown(g.Kind, d)
+	row.StaysDown = whyDown(g.Input, d)
 	if d.Wait != nil {
 		row.WaitsFor = Names(d.Wait.For)
 	}

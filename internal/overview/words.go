@@ -25,12 +25,14 @@ func count(row Row, kind *kinds.Kind) (bare, withUnit string) {
 }
 
 // whyDown is empty unless a wake leaves the workload at 0.
-func whyDown(kind *kinds.Kind, d decide.Decision) string {
+func whyDown(in decide.Input, d decide.Decision) string {
 	switch {
 	case !d.Parked:
 		return ""
-	case kind.Switch != nil:
-		return "it stays " + kind.Switch.OffWord + ", as its owner left it"
+	case in.HasPeersCount:
+		return "it stays as another tool left it; take it over with `offhours migrate`"
+	case in.Kind.Switch != nil:
+		return "it stays " + in.Kind.Switch.OffWord + ", as its owner left it"
 	default:
 		return "it stays at 0, where someone parked it; scale it by hand, or give it offhours/start-replicas"
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
+	"github.com/kube-offhours/offhours/internal/peers"
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
@@ -83,7 +84,7 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 		o.Annotations, o.Notes = policy.Pick(from.GetAnnotations()), policy.ReadNotes(from.GetAnnotations(), o.Source())
 	}
 	o.otherAnnotations = len(from.GetAnnotations()) - len(o.Annotations)
-	o.Labels = policy.PickLabels(from.GetLabels())
+	o.Labels, o.HasPeersCount = policy.PickLabels(from.GetLabels()), peers.HasSavedCount(from.GetAnnotations())
 
 	// Some operators copy an owner's labels to what it owns. It is then the owner that sleeps.
 	isPlainChild := o.Owned && len(o.Annotations) == 0
