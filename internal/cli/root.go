@@ -97,7 +97,7 @@ func (a *app) newRoot() *cobra.Command {
 	}
 	group("Look:", a.newStatus(), a.newPlan(), a.newSavings(), a.newCheck(), a.newHolidays(), a.newUI())
 	group("Step in:", a.newOverride(override.Wake), a.newOverride(override.Sleep), a.newOverride(override.Resume))
-	group("Operate:", newRun(&a.connection), newWaker(&a.connection, a.dial), a.newRestore())
+	group("Operate:", newRun(&a.connection), newWaker(&a.connection, a.dial), a.newMigrate(), a.newRestore())
 	root.AddCommand(newVersion())
 
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {

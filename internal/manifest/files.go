@@ -12,13 +12,16 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
-const mostBytes = 64 << 20
+const (
+	mostBytes     = 64 << 20
+	byteOrderMark = "\ufeff"
+)
 
 var (
 	extensions = []string{".yaml", ".yml", ".json"}
@@ -31,6 +34,9 @@ type File struct {
 	Name, Text string
 	// Incidental files were found in a folder, and need not be manifests.
 	Incidental bool
+
+	// saved is the file byte for byte. Text has it as UTF-8, with plain line ends.
+	saved []byte
 }
 
 // Open reads files, folders with all that is below them, and "-" for stdin.
@@ -98,20 +104,26 @@ func (o *opener) read(file File, from io.Reader) error {
 	if o.bytesLeft -= int64(len(data)); o.bytesLeft < 0 {
 		return fmt.Errorf("%s takes the input over the limit of %d MiB; pass less at a time", usertext.Plain(file.Name), mostBytes>>20)
 	}
-	file.Text = decode(data)
+	file.Text, file.saved = decode(data), data
 	o.files = append(o.files, file)
 	return nil
 }
 
-// decode takes UTF-8 and UTF-16, with or without a byte-order mark. Like kubectl, it replaces bytes that are neither.
+// decode replaces bytes that do not fit the encoding, as kubectl does.
 func decode(data []byte) string {
-	unmarked := unicode.UTF8
-	switch bytes.IndexByte(data[:min(len(data), 2)], 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	text, _ := encodingOf(data).NewDecoder().Bytes(data) // these decoders replace, and never fail
+	return tidy.Replace(strings.TrimPrefix(string(text), byteOrderMark))
+}
+
+// encodingOf tells UTF-8 and the two UTF-16s apart, with or without a byte-order mark. It takes the mark for a character.
+func encodingOf(data []byte) encoding.Encoding {
+	begins := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
+	switch zero := bytes.IndexByte(data[:min(len(data), 2)], 0); {
+	case zero == 0 || begins("\xfe\xff"):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case zero == 1 || begins("\xff\xfe"):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	default:
+		return unicode.UTF8
 	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data) // these decoders replace, and never fail
-	return tidy.Replace(string(text))
 }

@@ -83,27 +83,33 @@ func (p passage) explain(err error) (line int, message string) {
 
 func (p passage) isTemplate() bool { return strings.Contains(p.text, "{{") }
 
-// parseJSON gives JSON the shape of parsed YAML, which has line numbers.
+// parseJSON gives JSON the shape of parsed YAML, which has lines and columns.
 func parseJSON(text string) ([]*yaml.Node, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	open := []*yaml.Node{{}}
-	for line, counted := 1, int64(0); len(open) <= deepest; {
+	for line, column, counted := 1, 1, 0; len(open) <= deepest; {
+		begin := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], " \t\n,:"))
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) && len(open) == 1 {
 			return open[0].Content, nil
 		} else if err != nil {
 			return nil, err
 		}
-		line, counted = line+strings.Count(text[counted:decoder.InputOffset()], "\n"), decoder.InputOffset()
+		for _, r := range text[counted:begin] {
+			if column++; r == '\n' {
+				line, column = line+1, 1
+			}
+		}
+		counted = begin
 
-		node, parent := &yaml.Node{Kind: yaml.ScalarNode, Line: line, Value: fmt.Sprint(token)}, open[len(open)-1]
+		node, parent := &yaml.Node{Kind: yaml.ScalarNode, Line: line, Column: column, Value: fmt.Sprint(token)}, open[len(open)-1]
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]
 			continue
 		case json.Delim('{'):
-			node.Kind, open = yaml.MappingNode, append(open, node)
+			node.Kind, node.Style, open = yaml.MappingNode, yaml.FlowStyle, append(open, node)
 		case json.Delim('['):
 			node.Kind, open = yaml.SequenceNode, append(open, node)
 		case nil:
