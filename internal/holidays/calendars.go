@@ -74,7 +74,7 @@ func (c *Calendars) Check(name string) ([]Note, error) {
 
 // find returns the calendar that a word stands for. path is the calendars that are being read, and have led to the word.
 //
-// Case matters only where a name is also a code: "HR" is always Croatia, and "hr" is too unless a key is spelt so.
+// "HR" is always Croatia, and "hr" is too unless a key is spelt so. Such a key is broken, and its users are told.
 func (c *Calendars) find(word string, path []string) (*list, error) {
 	if l, ok := builtIn(word); ok {
 		return l, nil
@@ -167,11 +167,12 @@ func (c *Calendars) parse(name string, path []string) (*list, error) {
 	return cmp.Or(l, &list{calendar: name}), nil
 }
 
+// canBeNamed refuses a code in any letter case. Whenever a key such as "qa" was missing, or the ConfigMap could not be read,
+// its users would get the holidays of Qatar, and no Warning.
 func canBeNamed(name string) bool {
 	it, _, err := cutItem(name)
-	_, isCode := builtIn(name)
 	isReserved := it.is(wordNone) || it.is(wordInherited)
-	return err == nil && it.word == name && !isCode && !isReserved
+	return err == nil && it.word == name && !isCode(asCode(name)) && !isReserved
 }
 
 // splitLines reads the items of a named list. A date takes its name from the comment on its line.

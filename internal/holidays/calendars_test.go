@@ -10,7 +10,6 @@ func TestNamedLists(t *testing.T) {
 	named := NewCalendars(map[string]string{
 		"shutdown": "\ufeff# Agreed in May\r\n\r\nDec 24..Jan 1  # Year's end, all sites\r\n2027-05-07, 2027-05-10\r\n2027-06-01 #\x1b[2J\r\n",
 		"office":   "US # federal\nshutdown\nnot Columbus Day\n",
-		"hr":       "2027-02-02",
 		"2027":     "2027-02-03",
 		"empty":    "# nothing yet\n",
 		"broken":   "JP\n\nFeb 30\n",
@@ -21,8 +20,6 @@ func TestNamedLists(t *testing.T) {
 		"office, US":                         "2027-10-11",
 		"office, not shutdown":               "-2027-12-27 -2027-05-07 2027-07-05",
 		"office, not years end all sites":    "-2027-12-27 2027-05-07",
-		"hr":                                 "2027-02-02 -2027-08-05",
-		"HR":                                 "-2027-02-02 2027-08-05",
 		"2027, empty":                        "2027-02-03",
 		"shutdown, not 2027-12-27..2028-1-1": "2027-12-26 -2027-12-27 2028-12-27",
 	} {
@@ -43,7 +40,7 @@ func TestABrokenCalendarFailsOnlyThoseWhoNameIt(t *testing.T) {
 		"good": "Dec 24", "date": "JP\r\n\r\nFeb 30", "user": "good\ndate", "missing": "# one\ngoood",
 		"a": "b", "b": "Dec 24\na", "self": "self", "heir": "inherited", "typo": "US\nnot Colombus Day",
 		"twice": "Dec 24", "twice.ics": file(), "export": file(), "list.ics": "Dec 24",
-		"JP": "Dec 24", "none": "Dec 24", "2027-01-01": "Dec 24",
+		"JP": "Dec 24", "qa": "Dec 24", "de_by": "Dec 24", "none": "Dec 24", "2027-01-01": "Dec 24",
 		"large": strings.Repeat("#", MostBytes+1), "long": strings.Repeat("JP\n", mostEntries+1),
 	})
 	causes := map[string]string{
@@ -59,6 +56,8 @@ func TestABrokenCalendarFailsOnlyThoseWhoNameIt(t *testing.T) {
 		"export":     "its key must end in .ics",
 		"list":       "it is no iCalendar file",
 		"JP":         "rename it",
+		"qa":         "rename it",
+		"de_by":      "rename it",
 		"none":       "rename it",
 		"2027-01-01": "rename it",
 		"large":      "over the limit of 1048576 bytes",
@@ -71,6 +70,8 @@ func TestABrokenCalendarFailsOnlyThoseWhoNameIt(t *testing.T) {
 	}
 	_, err := Parse("good, user", named, Set{})
 	expectError(t, "good, user", err, causes["user"])
+	_, err = Parse("qa", named, Set{})
+	expectError(t, "qa", err, causes["qa"])
 	expectDays(t, must(Parse("good", named, Set{})), "2027-12-24")
 	expectDays(t, must(Parse("JP", named, Set{})), "2027-01-11 -2027-12-24")
 }

@@ -60,13 +60,17 @@ func builtIn(code string) (*list, bool) {
 	if known, ok := unpacked.Load(code); ok {
 		return known.(*list), true
 	}
-	calendars := BuiltIn().Calendars
-	i := slices.IndexFunc(calendars, func(c Calendar) bool { return c.Code == code })
-	if i < 0 {
+	if !isCode(code) {
 		return nil, false
 	}
-	shared, _ := unpacked.LoadOrStore(code, unpack(calendars[i]))
+	shared, _ := unpacked.LoadOrStore(code, unpack(BuiltIn().Calendars[placeOf(code)]))
 	return shared.(*list), true
+}
+
+func isCode(text string) bool { return placeOf(text) >= 0 }
+
+func placeOf(code string) int {
+	return slices.IndexFunc(BuiltIn().Calendars, func(c Calendar) bool { return c.Code == code })
 }
 
 func unpack(calendar Calendar) *list {
