@@ -97,13 +97,25 @@ func parseWindow(whole string, parseExcept func(string) (Holidays, error)) (w wi
 	if !hasExcept {
 		return w, nil
 	}
-	if except == "" {
-		return w, errors.New(`nothing follows "except"; remove it, or name holidays such as JP or 2027-01-18`)
+	err = w.readExcept(except, parseExcept)
+	return w, err
+}
+
+func (w *window) readExcept(text string, parse func(string) (Holidays, error)) (err error) {
+	if text == "" {
+		return errors.New(`nothing follows "except"; remove it, or name holidays such as JP or 2027-01-18`)
 	}
-	if w.except, err = parseExcept(except); err != nil {
-		return w, fmt.Errorf(`after "except", %w`, err)
+	// "Mo", "Th", "Fr" and "Sa" are also the codes of countries, whose holidays would be slept through. "FR" is France.
+	first, _, _ := strings.Cut(strings.ReplaceAll(text, ",", " "), " ")
+	_, isWeekday := lookUpName(strings.ToLower(first), weekdayNames)
+	if isCode := len(first) == 2 && first == strings.ToUpper(first); isWeekday && !isCode {
+		return fmt.Errorf(`%s is a day of the week, and "except" takes holidays; leave it out of the window's days, or write a country's code in capitals`,
+			usertext.Quote(first))
 	}
-	return w, nil
+	if w.except, err = parse(text); err != nil {
+		return fmt.Errorf(`after "except", %w`, err)
+	}
+	return nil
 }
 
 func cutExcept(text string) (rest, except string, found bool) {

@@ -42,7 +42,12 @@ func cutDates(text string) (days span, rest string, found bool, err error) {
 	if next, _, _ := strings.Cut(rest, " "); strings.EqualFold(next, "to") {
 		return span{}, "", true, fmt.Errorf("the range %s does not end in a date", usertext.Quote(text))
 	}
-	days, err = parseRange(parts[1], parts[2])
+	from, to := parts[1], parts[2]
+	days, err = parseRange(from, to)
+	// Between whole dates, a slash is ISO 8601's range. In "Dec 24/31" it is as likely to mean "and".
+	if err == nil && days.yearly && strings.Contains(parts[0], "/") {
+		err = fmt.Errorf("%s/%s could be two days or a range; write %s, or list the days with commas", from, to, days.dates())
+	}
 	return days, rest, true, err
 }
 
@@ -61,12 +66,22 @@ func parseRange(from, to string) (span, error) {
 	if begin.yearly != end.yearly {
 		return span{}, fmt.Errorf("only one end of %s..%s has a year; give it to both, or to neither", from, to)
 	}
-	// "Dec 26..Dec 24" could run over the turn of the year too, but nobody means to take a year off.
-	turnsTheYear := begin.yearly && begin.first.Midnight().Month() != end.last.Midnight().Month()
-	if end.last < begin.first && !turnsTheYear {
+	days := span{first: begin.first, last: end.last, yearly: begin.yearly}
+	if days.isReversed() {
 		return span{}, fmt.Errorf("the range ends before it begins; write %s..%s", to, from)
 	}
-	return span{first: begin.first, last: end.last, yearly: begin.yearly}, nil
+	return days, nil
+}
+
+// isReversed tells whether the ends have been swapped. A yearly span can always be read round the year, but nobody who writes
+// "Jan 1..Dec 24" or "Aug 2..Jul 26" means to take most of it off.
+func (s span) isReversed() bool {
+	const daysInLeapYear, fewestDaysLeft = 366, 62
+	if !s.yearly {
+		return s.last < s.first
+	}
+	length := (s.last-s.first+daysInLeapYear)%daysInLeapYear + 1
+	return daysInLeapYear-length < fewestDaysLeft
 }
 
 func parseDate(text string) (span, error) {

@@ -3,6 +3,7 @@ package holidays
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kube-offhours/offhours/internal/usertext"
@@ -53,7 +54,24 @@ func cutItem(text string) (it item, rest string, err error) {
 	if days, rest, found, err := cutDates(text); found {
 		return item{days: days}, rest, err
 	}
-	return item{word: word}, rest, nil
+	next, _, _ := strings.Cut(rest, " ")
+	return item{word: word}, rest, checkSpacedRegion(word, next)
+}
+
+// firstCountries is the countries that the first release had. It took any two of them with a space between for both.
+var firstCountries = strings.Fields(`AR AT BE BG BJ BR CA CH CY CZ DE DK EE ES FI FR GB GR HR HU IE IS IT JP KE LT LU LV MT MW MX NC NL NO
+	NZ PL PT RO RS RU SE SI SK TH UA US ZA`)
+
+// checkSpacedRegion refuses a region's code that has a space for its hyphen. "DE BY" would otherwise have Bavaria sleep
+// through the holidays of Belarus.
+func checkSpacedRegion(word, next string) error {
+	country, region := asCode(word), asCode(next)
+	isRegion := next != "" && isCode(country+"-"+region)
+	meantBothBefore := slices.Contains(firstCountries, country) && slices.Contains(firstCountries, region)
+	if !isRegion || meantBothBefore {
+		return nil
+	}
+	return fmt.Errorf("%s could be one region or two calendars; write %s-%s, or put a comma between them", usertext.Quote(word+" "+next), country, region)
 }
 
 func removal(text string) (item, error) {

@@ -34,6 +34,7 @@ var hoursAsTyped = map[string][]string{
 	"09:00-17:00 Europe/Berlin except DE-BE, 2027-01-18": {
 		"9-17 Europe/Berlin, EXCEPT de-be,2027-01-18", "9-17 Europe/Berlin (except DE-BE, 2027-01-18)",
 	},
+	"09:00-17:00 except FR":            {"9-17 except FR, FR"},
 	"Mon 09:00-17:00; Sat 10:00-14:00": {"Mon 9-17\r\nSat 10-14\r\n", `"Mon 9-17"; "Sat 10-14"`},
 	"on-demand":                        {"On Demand", "on–demand\n"},
 }
@@ -83,6 +84,9 @@ var refusedHours = map[string]string{
 	"Mon-Fri, 2027-01-16 9-17":            "both weekdays and dates",
 	"9-17 except":                         `nothing follows "except"`,
 	"9-17 except 2027-02-30":              `after "except", `,
+	"Mo-Fr 9-17 except Fr":                "a day of the week",
+	"9-17 except Sat, Sun":                "a day of the week",
+	"9-17 except DE BY":                   "write DE-BY",
 	"daily except Sun 9-17":               `no span before "except"`,
 	"never":                               "never awake or never asleep",
 	"9-17; on-demand":                     "must stand alone",
