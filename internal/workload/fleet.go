@@ -206,7 +206,7 @@ func differ(old, next *Object) bool {
 // whatMatters leaves out the bookkeeping, and the number of pods unless something can be waiting for it.
 func whatMatters(whole *Object) Object {
 	o := *whole
-	o.ResourceVersion, o.ourEntries, o.otherAnnotations = "", nil, 0
+	o.ResourceVersion, o.ourEntries, o.otherAnnotations, o.ReadyReplicas = "", nil, 0, decide.Count{}
 	o.History, o.Writer = decide.History{Created: o.Created}, decide.Writer{}
 	if mayBeStopping := o.extra != nil && o.State.Phase == decide.Asleep; len(o.after) == 0 && !mayBeStopping {
 		o.Pods = 0

@@ -53,7 +53,7 @@ func (f *Fleet) complete(o *Object) *Object {
 		next.Template, next.TemplateSet = from.Template, from.TemplateSet
 	} else {
 		next.Pods, next.LosesData = max(from.Pods, from.Replicas), from.LosesData
-		next.Ready = from.Ready && o.Replicas > 0 && from.Replicas >= o.Replicas
+		next.Ready, next.ReadyReplicas = from.Ready && o.Replicas > 0 && from.Replicas >= o.Replicas, from.ReadyReplicas
 	}
 	return &next
 }

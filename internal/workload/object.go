@@ -37,6 +37,8 @@ type Object struct {
 	Deleting bool
 
 	decide.Workload
+	// ReadyReplicas is unknown where the status does not count them.
+	ReadyReplicas decide.Count
 	// Requests is for one replica.
 	Requests    Requests
 	Owned, Self bool
@@ -183,7 +185,7 @@ func NamespaceRef(name string) decide.Ref { return decide.Ref{Kind: kinds.Namesp
 
 func (o *Object) readReadiness(statusIsCurrent bool, readyPods int32) {
 	hasAllItsPods := o.Replicas > 0 && readyPods >= o.Replicas
-	o.Ready = statusIsCurrent && hasAllItsPods
+	o.Ready, o.ReadyReplicas = statusIsCurrent && hasAllItsPods, decide.CountOf(readyPods)
 }
 
 func (o *Object) readTemplate(pod *corev1.PodTemplateSpec) {

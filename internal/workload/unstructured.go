@@ -56,6 +56,9 @@ func (o *Object) readStatus(u *unstructured.Unstructured, status kinds.Status) {
 	observed := numberAt(u, status.ObservedGeneration)
 	o.StatusLags = observed != nil && int64(*observed) < u.GetGeneration()
 	o.Ready = o.Replicas > 0 && !o.StatusLags && o.saysItIsReady(u, status)
+	if ready := readyPodsOf(u, status); ready != nil && o.Kind.Switch == nil {
+		o.ReadyReplicas = decide.CountOf(*ready / size)
+	}
 	o.Rollout = unreadyIf(observed != nil && !o.Ready)
 	if status.Update != nil {
 		o.readUpdate(u, status.Update)
@@ -66,16 +69,20 @@ func (o *Object) saysItIsReady(u *unstructured.Unstructured, status kinds.Status
 	if status.Ready != nil {
 		return holds(u, status.Ready)
 	}
-	var ready *int32
-	for _, path := range status.ReadyPods {
-		ready = cmp.Or(ready, numberAt(u, path))
-	}
+	ready := readyPodsOf(u, status)
 	// A status that has an observedGeneration and no ready count has merely left out a 0. One that counts only its pods cannot say.
 	mayLackReadyPods := len(status.Pods) > 0 && valueAt(u, status.ObservedGeneration) == nil
 	if cannotSay := len(status.ReadyPods) == 0 || (ready == nil && mayLackReadyPods); cannotSay {
 		return o.Pods >= o.Replicas
 	}
 	return int64(ptr.Deref(ready, 0)) >= int64(o.Replicas)*int64(o.extra.size)
+}
+
+func readyPodsOf(u *unstructured.Unstructured, status kinds.Status) (ready *int32) {
+	for _, path := range status.ReadyPods {
+		ready = cmp.Or(ready, numberAt(u, path))
+	}
+	return ready
 }
 
 func (o *Object) readUpdate(u *unstructured.Unstructured, update *kinds.Update) {
