@@ -29,15 +29,19 @@ func (a *app) newUI() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := scope.Load(cmd.Context()); err != nil { // here it is seen sooner than on the page
-			return err
-		}
 		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", *port))
 		if err != nil {
 			return fmt.Errorf("%w; pass another --port", err)
 		}
+		defer listener.Close()
+		current, _, _ := t.clientConfig().Namespace() // scope has failed if this does
+		live, err := scope.Follow(cmd.Context(), cmp.Or(t.namespace, current))
+		if err != nil {
+			return err
+		}
+		t.note(live.Status().Notes...)
 		config, _ := t.clientConfig().RawConfig() // a Pod has none, and the page then names no context
-		server := web.New(listener, web.Options{Scope: scope, Prices: *prices, Context: cmp.Or(t.context, config.CurrentContext)})
+		server := web.New(listener, web.Options{Scope: scope, Live: live, Prices: *prices, Context: cmp.Or(t.context, config.CurrentContext)})
 		// Starting a browser would show the key to other users, in its command line.
 		t.out.line(text("Open "), cell{server.URL(), bold})
 		t.err.line(cell{"Press Ctrl-C to stop.", faint})

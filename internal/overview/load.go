@@ -41,8 +41,8 @@ type Scope struct {
 	ControllerNamespaces []string
 }
 
-// Load reads all that a Decision rests on. A kind that the caller may not list costs a note.
-func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
+// prepare returns an empty Snapshot with the controller's settings, and the kinds to fill it with.
+func (scope Scope) prepare(ctx context.Context) (*Snapshot, []*kinds.Kind) {
 	controller := FindController(ctx, scope)
 	s := &Snapshot{Fleet: workload.NewFleet(controller.Config), Controller: controller}
 	s.Fleet.SetCalendars(settings.InstalledCalendars(ctx, scope.API, controller.Namespace))
@@ -53,6 +53,12 @@ func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 	for _, problem := range problems {
 		s.note("left out %v", problem)
 	}
+	return s, found
+}
+
+// Load reads all that a Decision rests on. A kind that the caller may not list costs a note.
+func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
+	s, found := scope.prepare(ctx)
 	lists := scope.Fill(ctx, s.Fleet, scope.withNamedKinds(ctx, found))
 	if err := s.noteUnlisted(lists); err != nil {
 		return nil, err

@@ -80,6 +80,8 @@ func (r Row) wakesToNothing() bool {
 	return r.State == Asleep && hasNoCount && wakesToZero
 }
 
+var startingItsPods = Phrase{Words: "starting its pods"}
+
 func progress(row Row, in decide.Input, wait *decide.Wait) Phrase {
 	// The Jobs of a suspended CronJob run on, so there is nothing to wait for.
 	isLosingPods := in.Kind.Switch == nil && in.Pods > in.Replicas
@@ -95,11 +97,13 @@ func progress(row Row, in decide.Input, wait *decide.Wait) Phrase {
 	case row.State == Asleep || in.Replicas == 0:
 		return Phrase{string(row.State), Done}
 	case !in.Ready:
-		return Phrase{Words: "starting its pods"}
+		return startingItsPods
 	default:
 		return Phrase{"ready", Done}
 	}
 }
+
+const parkedWarning = "it was at 0 or suspended before it slept, so a start leaves it so"
 
 func (s *Snapshot) warnings(row Row, d decide.Decision) (warnings []string) {
 	for _, event := range d.Standing {
@@ -117,7 +121,7 @@ func (s *Snapshot) warnings(row Row, d decide.Decision) (warnings []string) {
 	case isLabelled && row.RestoreReplicas == nil:
 		return append(warnings, "its label offhours/restore-replicas is missing or unreadable; set it to the count to wake to")
 	case row.wakesToNothing():
-		return append(warnings, "it was at 0 or suspended before it slept, so a start leaves it so")
+		return append(warnings, parkedWarning)
 	case row.State == Contested:
 		return append(warnings, "another writer keeps raising it; its Contested Event has the fix")
 	default:

@@ -1,4 +1,5 @@
-// Package web serves the week as a page, to one person on their own machine.
+// Package web serves the week as a page, to one person on their own machine. Its JSON is for that page alone, and is not
+// promised to anyone.
 package web
 
 import (
@@ -26,7 +27,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // Options says what the page shows.
 type Options struct {
+	// Scope is what the buttons may act on, and Live follows it.
 	Scope  overview.Scope
+	Live   *overview.Live
 	Prices overview.Prices
 	// Context is the name of the kubeconfig context.
 	Context string
@@ -37,6 +40,9 @@ type Server struct {
 	Options
 	listener net.Listener
 	token    string
+
+	namespaces cache[namespace]
+	forecasts  cache[forecast]
 }
 
 // New returns a Server for a listener on loopback.
@@ -52,7 +58,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	page, _ := fs.Sub(embedded, "page") // the name is valid
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(page))
+	routes.Handle("GET /api/status", endpoint(s, s.status))
 	routes.Handle("GET /api/week", endpoint(s, s.week))
+	routes.Handle("GET /api/savings", endpoint(s, s.savings))
+	routes.Handle("GET /api/running", endpoint(s, s.running))
 	routes.Handle("POST /api/override", endpoint(s, s.override))
 
 	server := &http.Server{Handler: s.guard(routes), ReadHeaderTimeout: 10 * time.Second}

@@ -26,7 +26,7 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 	})
 	base, token, _ := strings.Cut(server.URL(), "/#")
 
-	const wake = `{"action": "wake", "namespace": "dev", "ref": "deployment/web"}`
+	const wake = `{"action": "wake", "namespace": "dev", "refs": ["deployment/web"]}`
 	for name, c := range map[string]struct {
 		route, token, host, origin, body string
 		want                             int

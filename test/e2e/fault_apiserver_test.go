@@ -112,15 +112,7 @@ type faultyProxy struct {
 // start returns the shipped ServiceAccount's credentials for going through the proxy.
 func (p *faultyProxy) start(c *cluster) *rest.Config {
 	c.t.Helper()
-	config := c.serviceAccount(controlplane.Installed, controlplane.Installed)
-	target, err := url.Parse(config.Host)
-	must(c.t, err)
-	apiServer := httputil.NewSingleHostReverseProxy(target)
-	apiServer.ErrorLog = log.New(io.Discard, "", 0) // It would report each watch that ends with the controller.
-	apiServer.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(config))
-	must(c.t, err)
-
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return c.behindProxy(c.serviceAccount(controlplane.Installed, controlplane.Installed), func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/namespaces/") {
 			if _, again := p.failed.LoadOrStore(r.URL.Path+" "+r.Header.Get("Content-Type"), true); !again {
 				p.fault(w, r, apiServer)
@@ -128,7 +120,20 @@ func (p *faultyProxy) start(c *cluster) *rest.Config {
 			}
 		}
 		apiServer.ServeHTTP(w, r)
-	}))
+	})
+}
+
+// behindProxy changes credentials, so that their requests go to a handler that may pass them on.
+func (c *cluster) behindProxy(config *rest.Config, handle func(w http.ResponseWriter, r *http.Request, apiServer http.Handler)) *rest.Config {
+	c.t.Helper()
+	target, err := url.Parse(config.Host)
+	must(c.t, err)
+	apiServer := httputil.NewSingleHostReverseProxy(target)
+	apiServer.ErrorLog = log.New(io.Discard, "", 0) // It would report each watch that ends with the controller.
+	apiServer.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(config))
+	must(c.t, err)
+
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, apiServer) }))
 	server.EnableHTTP2 = true
 	server.StartTLS()
 	c.t.Cleanup(server.Close)

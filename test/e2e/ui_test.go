@@ -2,104 +2,256 @@ package e2e
 
 import (
 	"bufio"
-	"context"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/kube-offhours/offhours/test/browser"
+	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
-// A browser is a tab of headless Chromium.
-type browser struct {
-	t   *testing.T
-	tab context.Context
+const (
+	markup = "<img src=x>"
+	// shownNames is such as "[api web]".
+	shownNames = "`[${[...document.querySelectorAll('.name')].map(name => name.textContent).join(' ')}]`"
+)
+
+// A pageDay is one namespace, and a person who has the page open.
+type pageDay struct {
+	tab
+	ns       *namespace
+	web, api *object
+	// port is the same for each run of `offhours ui`, and stopServer ends the present one.
+	port       string
+	stopServer func()
+	isCutOff   atomic.Bool
 }
 
-func newBrowser(t *testing.T) browser {
-	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(need(t, "chromium")), chromedp.WindowSize(1280, 900),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.StartTimeout(patience))
-	allocator, quit := chromedp.NewExecAllocator(t.Context(), options...)
-	t.Cleanup(quit)
-	limited, cancel := context.WithTimeout(allocator, 4*patience)
-	t.Cleanup(cancel)
-	tab, closeTab := chromedp.NewContext(limited)
-	t.Cleanup(closeTab)
-	return browser{t, tab}
-}
-
-func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	must(b.t, chromedp.Do(b.tab, steps...))
-}
-
-// waitFor waits until a JavaScript expression, as a string, holds a text.
-func (b browser) waitFor(expression, want string) {
-	b.t.Helper()
-	eventually(b.t, func() error {
-		got, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+expression+")"))
-		if err == nil && !strings.Contains(got, want) {
-			err = fmt.Errorf("%s is %q, want %q in it", expression, got, want)
-		}
-		return err
+// The jobs share a browser and a controller, as those are dear. So each goes on from where the one before it has left off.
+func TestPage(t *testing.T) {
+	t.Parallel()
+	need(t, "kube-controller-manager")
+	inEachBrowser(t, func(t *testing.T, b tab) {
+		d := newPageDay(t, b)
+		d.opensThePage()
+		d.seesWhatStillRuns()
+		d.findsTheTypo()
+		d.wakesWithAReason()
+		d.usesTheKeyboard()
+		d.wakesWhatTheFilterShows()
+		d.readsOnAPhone()
+		d.losesTheCluster()
+		d.losesTheController()
+		d.comesBackWithFewRights()
 	})
 }
 
-func TestPage(t *testing.T) {
-	t.Parallel()
-	b := newBrowser(t)
+func newPageDay(t *testing.T, b tab) *pageDay {
 	ns := managedNamespace(t)
-	ns.annotate(night(atOnce))
-	web, api := ns.createDeployment("web", 3, nil), ns.createDeployment("api", 2, nil)
-	const markup = "<img src=x>"
+	ns.installSettings(nil)
+	ns.apply(whatStaysUp)
+	d := &pageDay{tab: b, ns: ns, web: ns.createDeployment("web", 3, nil), api: ns.createDeployment("api", 2, nil)}
+	ns.createDeployment("parked", 0, nil)
 	ns.createDeployment("typo", 1, annotations{"offhours/timezone": markup})
-	web.waitFor(0, asleep)
-	api.waitFor(0, asleep)
+	ns.annotate(night(atOnce))
+	d.web.waitFor(0, asleep)
+	d.api.waitFor(0, asleep)
+	address, err := controlplane.FreeAddress()
+	must(t, err)
+	_, d.port, _ = net.SplitHostPort(address)
+	return d
+}
 
-	server := ns.administrator().command("ui")
+// serve runs `offhours ui`, and returns the address that it prints.
+func (d *pageDay) serve(as person, flags string) string {
+	server := as.command(fmt.Sprintf("ui --port=%s --controller-namespace=%s %s", d.port, d.ns.name, flags))
 	out, err := server.StdoutPipe()
-	must(t, err)
-	must(t, server.Start())
+	must(d.t, err)
+	var complaints strings.Builder
+	server.Stderr = &complaints
+	must(d.t, server.Start())
 	line, err := bufio.NewReader(out).ReadString('\n')
-	must(t, err)
 	address := strings.TrimSpace(strings.TrimPrefix(line, "Open "))
-	withoutKey, _, _ := strings.Cut(address, "#")
-	if !strings.HasPrefix(address, "http://127.0.0.1:") {
-		t.Fatalf("it listens at %s", address)
+	if err != nil || !strings.HasPrefix(address, "http://127.0.0.1:") {
+		d.t.Fatalf("it printed %q, and ended with %v: %s", line, server.Wait(), &complaints)
 	}
-	const page, rows = "document.body.innerText", "[...document.querySelectorAll('li:not([hidden]) .name')].map(e => e.textContent).join('+') + '.'"
-	button := func(action, name string) string { return fmt.Sprintf("%s deployment/%s in %s", action, name, ns.name) }
+	d.stopServer = func() {
+		must(d.t, server.Process.Signal(os.Interrupt))
+		must(d.t, server.Wait())
+	}
+	return address
+}
 
-	b.do(chromedp.Navigate(withoutKey))
-	b.waitFor(page, "The key is missing")
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
-	b.waitFor(rows, "api+typo+web.")
-	b.waitFor(page, markup)
-	b.waitFor("document.querySelectorAll('li:last-child .track i').length >= 7", "true")
-	b.waitFor("location.hash === '' && performance.getEntriesByType('resource').every(r => r.name.startsWith(location.origin))", "true")
+func (d *pageDay) button(action, subject string) string {
+	return fmt.Sprintf(`[aria-label="%s %s in %s"]`, action, subject, d.ns.name)
+}
 
-	b.do(chromedp.Click(chromedp.CSS(fmt.Sprintf("[aria-label=%q]", button("Wake", "web")))))
-	web.waitFor(3, awake)
-	b.waitFor(page, "deployment/web: awake until")
-	b.waitFor(page, "3 replicas")
+func (d *pageDay) row(name string) string {
+	return "li:has(" + d.button("Wake", "deployment/"+name) + ")"
+}
 
-	// By keyboard alone; the focus outlasts the refresh.
-	b.do(chromedp.KeyEvent("/api"))
-	b.waitFor("'.' + "+rows, ".api.")
-	b.do(chromedp.KeyEvent(kb.ArrowDown + kb.ArrowDown + kb.Enter))
-	api.waitFor(2, awake)
-	b.waitFor("document.activeElement.ariaLabel + document.activeElement.ariaBusy", button("Wake", "api")+"false")
-	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Enter))
-	api.waitFor(0, asleep)
-	b.waitFor(page, "override removed; ends the wake by")
+func (d *pageDay) filterBy(text string) {
+	d.click("h1")
+	d.press("/" + browser.Backspace + text)
+}
 
-	api.annotate(annotations{"offhours/exclude": "true"})
-	b.waitFor(page, "excluded by offhours/exclude")
+func (d *pageDay) opensThePage() {
+	admin := d.ns.administrator()
+	admin.kubeconfig = d.ns.kubeconfig(d.ns.behindProxy(rest.CopyConfig(d.ns.Config), func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		for d.isCutOff.Load() && r.Context().Err() == nil {
+			time.Sleep(100 * time.Millisecond) // Silence is harder to notice than a refusal.
+		}
+		apiServer.ServeHTTP(w, r)
+	}))
+	address := d.serve(admin, "--cpu-price=0.03 --memory-price=0.004")
+	withoutKey, _, _ := strings.Cut(address, "#")
+	d.open(withoutKey)
+	d.shows("#alert", "The key is missing")
+	d.open("about:blank")
+	d.open(address)
+	d.waitFor(shownNames, "[api parked typo vpn web]")
 
-	must(t, server.Process.Signal(os.Interrupt))
-	must(t, server.Wait())
-	b.waitFor(page, "does not answer")
+	must(d.t, d.Reload())
+	d.shows(d.row("web"), "asleep", "0 of 3")
+	d.waitFor(fmt.Sprintf("document.querySelectorAll(%q).length >= 7", d.row("web")+" .track i"), "true")
+	d.waitFor("location.hash === '' && performance.getEntriesByType('resource').every(r => r.name.startsWith(location.origin))", "true")
+	d.shows("#cpu", "unknown")
+	d.shows("#assumptions", "0.03 a core-hour", "2 workloads whose requests are unknown")
+}
+
+func (d *pageDay) seesWhatStillRuns() {
+	d.click(".running summary")
+	d.shows(".running", "deployment/vpn 2 200m 128Mi excluded by offhours/exclude", "add jobs.batch to --extra-kinds", "poddisruptionbudget/vpn lets none")
+}
+
+func (d *pageDay) findsTheTypo() {
+	d.click("label:has([value=warning])")
+	d.waitFor(shownNames, "[typo]")
+	d.click("label:has([value=all])")
+	d.filterBy("<img")
+	d.waitFor(shownNames, "[typo]")
+	must(d.t, d.Reload())
+	d.waitFor(shownNames, "[typo]")
+	d.click(".name")
+	d.shows(".details", "offhours/timezone "+markup+" (invalid) the workload", "offhours/grace 0 its Namespace")
+
+	d.click(d.button("Wake", "deployment/typo"))
+	d.shows("#toast", "no effect while a setting is invalid")
+	d.shows(d.row("typo"), "Wake by ", "it has no effect while a setting is invalid")
+	d.press(browser.Escape)
+	d.filterBy("")
+}
+
+func (d *pageDay) wakesWithAReason() {
+	d.click("#why")
+	d.press("demo")
+	d.click(d.button("Wake", "deployment/web"))
+	d.web.waitFor(3, awake)
+	d.shows("#toast", "deployment/web is awake")
+	d.shows(d.row("web"), "0 of 3 ready", "Wake by ", "demo")
+	d.web.markReady()
+	d.shows(d.row("web"), "3 replicas", "!ready")
+
+	d.click(d.button("Wake", "deployment/parked"))
+	d.shows("#toast", "deployment/parked stays down")
+	d.press(browser.Escape)
+}
+
+// The row that wakes leaves the view, and the focus has to go somewhere.
+func (d *pageDay) usesTheKeyboard() {
+	d.click("label:has([value=asleep])")
+	d.filterBy("api")
+	d.waitFor(shownNames, "[api]")
+	d.press(browser.ArrowDown + browser.ArrowDown + browser.Enter)
+	d.api.waitFor(2, awake)
+	d.waitFor(shownNames, "[]")
+	d.waitFor("document.activeElement.id", "filter")
+	d.shows("#toast", "deployment/api is awake")
+
+	d.click("label:has([value=all])")
+	d.filterBy("api")
+	d.waitFor(shownNames, "[api]")
+	d.press(browser.ArrowDown + browser.ArrowDown + browser.TabKey + browser.TabKey + browser.Enter)
+	d.api.waitFor(0, asleep)
+	d.shows("#toast", "deployment/api is asleep", "ends the wake by")
+	d.waitFor("document.activeElement.ariaLabel", "Resume deployment/api")
+	d.press(browser.Escape)
+}
+
+// wakesWhatTheFilterShows also sees that a sleep asks first.
+func (d *pageDay) wakesWhatTheFilterShows() {
+	d.filterBy("deployment/web")
+	d.click(d.button("Sleep", "1 shown"))
+	d.shows("#confirm", "Put deployment/web in "+d.ns.name+" to sleep?")
+	d.click("#confirm [value=yes]")
+	d.web.waitFor(0, asleep)
+	d.shows("#toast", "deployment/web is asleep")
+	d.press(browser.Escape)
+
+	d.click(d.button("Wake", "1 shown"))
+	d.web.waitFor(3, awake)
+	d.shows("#toast", "deployment/web is awake")
+	d.api.staysAt(0, asleep, time.Now())
+	d.press(browser.Escape)
+	d.filterBy("")
+}
+
+// readsOnAPhone adds a calendar while the page is open. The controller's is in another namespace, so it leaves the workload alone.
+func (d *pageDay) readsOnAPhone() {
+	must(d.t, d.Resize(375, 800))
+	d.ns.createDeployment("office", 1, annotations{"offhours/hours": "09:00-17:00", "offhours/holidays": "trips", "offhours/warm-up": "20m"})
+	d.shows(d.row("office"), `no such calendar as "trips"`)
+	outing := time.Now().UTC().AddDate(0, 0, 3).Format(time.DateOnly) + " # Outing"
+	d.ns.create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "offhours-calendars"}, Data: map[string]string{"trips": outing}})
+	d.shows(".holidays", "Outing")
+	d.shows(d.row("office"), "before each start, to warm up")
+
+	d.click(d.row("typo") + " .name")
+	const cutOff = "[...document.querySelectorAll('html, main p, main td, .who')].filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.outerHTML)"
+	d.waitFor("`[${"+cutOff+"}]`", "[]")
+}
+
+func (d *pageDay) losesTheCluster() {
+	d.isCutOff.Store(true)
+	d.shows("#alert", "The cluster ", "What you see is from", " ago.")
+	d.api.annotate(annotations{"offhours/stop-replicas": "many"})
+	d.isCutOff.Store(false)
+	d.waitFor("document.body.classList.contains('stale')", "false")
+	d.shows(d.row("api"), "many")
+	d.api.annotate(annotations{"offhours/stop-replicas": ""})
+	d.api.waitFor(0, asleep)
+}
+
+func (d *pageDay) losesTheController() {
+	d.ns.controller.stop()
+	d.ns.create(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "offhours"}}) // That is how a leader leaves it.
+	d.shows("#alert", "no controller is running")
+	d.click(d.button("Wake", "deployment/api"))
+	d.shows("#toast", "deployment/api is still asleep", "no controller is running")
+}
+
+// comesBackWithFewRights lacks the right to watch, too, as a Role for the other commands does.
+func (d *pageDay) comesBackWithFewRights() {
+	d.stopServer()
+	d.shows("#alert", "does not answer. Is it still running?")
+	address := d.serve(d.ns.member("reader", "--verb=list --resource=deployments"), "--all-namespaces")
+	d.shows("#alert", "from another run")
+	_, err := d.Evaluate(fmt.Sprintf("location.href = %q", address)) // Navigate would wait for a load that a new key alone does not cause.
+	must(d.t, err)
+	d.shows("#notes", "so this is only namespace "+d.ns.name)
+	d.click(d.button("Wake", "deployment/web"))
+	d.shows("#toast", "You lack the right to patch deployments.apps in namespace "+d.ns.name)
+	d.ns.createDeployment("newcomer", 0, nil)
+	d.waitFor(shownNames, "newcomer")
+	d.stopServer()
 }

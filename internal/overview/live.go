@@ -1,0 +1,131 @@
+package overview
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+)
+
+const (
+	// checkEvery is how often a Live makes sure of the API server. A watch cannot, as it is just as quiet when its
+	// connection has died as when nothing happens.
+	checkEvery = 2 * time.Second
+	// longestSilence leaves a page the time to tell of an outage within 10 seconds.
+	longestSilence = 7 * time.Second
+)
+
+// Live is a Scope that watches keep up to date, for a reader that stays. It is safe for concurrent use.
+type Live struct {
+	scope Scope
+	home  string
+
+	lock    sync.Mutex
+	watches *watches
+	status  Status
+}
+
+// Status says how far a Live can be trusted.
+type Status struct {
+	// AsOf is the present, unless the Live IsStale. Then it is when the Live was last known to be up to date.
+	AsOf    time.Time
+	IsStale bool
+	// Failure is why it IsStale, or nil if the API server is just silent.
+	Failure    error
+	Controller Controller
+	// Notes says what could not be read.
+	Notes []string
+}
+
+// Follow returns once the first lists are in, and goes on watching until ctx ends. home is where to look if the caller
+// asks for all namespaces, but may list neither the workloads of them all nor their names.
+func (scope Scope) Follow(ctx context.Context, home string) (*Live, error) {
+	ctx = logr.NewContext(ctx, logr.Discard()) // The Status tells of failures, so client-go need not.
+	live := &Live{scope: scope, home: home}
+	if err := live.watchAnew(ctx); err != nil {
+		return nil, err
+	}
+	// These are apart, because new watches of a large cluster take longer than longestSilence.
+	go live.repeat(ctx, live.check)
+	go live.repeat(ctx, live.renew)
+	return live, nil
+}
+
+// repeat makes the failure of a task the Live's own.
+func (l *Live) repeat(ctx context.Context, task func(context.Context) error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.scope.Clock.After(checkEvery):
+		}
+		if err := task(ctx); err != nil {
+			l.lock.Lock()
+			l.status.Failure = err
+			l.lock.Unlock()
+		}
+	}
+}
+
+// Status never waits for the API server.
+func (l *Live) Status() Status {
+	_, status := l.current()
+	return status
+}
+
+// Parts returns each namespace that has a workload to show, by name.
+func (l *Live) Parts() []Part {
+	watches, status := l.current()
+	return watches.parts(status)
+}
+
+func (l *Live) current() (*watches, Status) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	status, now := l.status, l.scope.Clock.Now()
+	// Round takes the monotonic reading off, which stands still while a laptop is suspended.
+	if status.IsStale = status.Failure != nil || now.Round(0).Sub(status.AsOf) > longestSilence; !status.IsStale {
+		status.AsOf = now
+	}
+	return l.watches, status
+}
+
+// check makes sure of the API server, and reads how the controller is. It leaves a failure for renew to end.
+func (l *Live) check(ctx context.Context) error {
+	watches, status := l.current()
+	if status.Failure != nil {
+		return nil
+	}
+	if err := watches.probe(ctx); err != nil {
+		return err
+	}
+	heard, controller := l.scope.Clock.Now(), FindController(ctx, l.scope)
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.status.AsOf, l.status.Controller = heard, controller
+	return nil
+}
+
+// renew also begins anew after a failure, because the old watches may take a minute to find that they are cut off.
+func (l *Live) renew(ctx context.Context) error {
+	if watches, status := l.current(); status.Failure != nil || watches.areOutdated(status.Controller) {
+		return l.watchAnew(ctx)
+	}
+	return nil
+}
+
+// watchAnew keeps the old watches until the new ones are loaded, so that there is always something to show.
+func (l *Live) watchAnew(ctx context.Context) error {
+	watches, err := l.scope.watch(ctx, l.home)
+	if err != nil {
+		return err
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.watches != nil {
+		l.watches.stop()
+	}
+	l.watches, l.status = watches, Status{AsOf: l.scope.Clock.Now(), Controller: watches.all.Controller, Notes: watches.all.Notes}
+	return nil
+}

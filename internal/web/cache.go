@@ -1,0 +1,75 @@
+package web
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kube-offhours/offhours/internal/overview"
+)
+
+// cache keeps what has been worked out of each namespace, so that a change costs only the work on its own.
+type cache[Value any] struct {
+	lock sync.Mutex
+	// turn counts the calls of get.
+	turn    uint64
+	entries map[cacheKey]entry[Value]
+}
+
+// cacheKey has the zone, because words about time are on the reader's clock.
+type cacheKey struct{ namespace, zone string }
+
+type entry[Value any] struct {
+	value Value
+	// turn is the call of get that made it.
+	turn    uint64
+	version uint64
+	expires time.Time
+}
+
+// maker works a Value out of one namespace, and says until when time alone leaves it true.
+type maker[Value any] func(ctx context.Context, namespace string, s *overview.Snapshot) (Value, time.Time, error)
+
+// get returns an entry for each of the Live's Parts, and the number of this turn.
+func (c *cache[Value]) get(ctx context.Context, live *overview.Live, zone *time.Location, work maker[Value]) ([]entry[Value], uint64, error) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.turn++
+	parts, now := live.Parts(), live.Status().AsOf
+	entries := make([]entry[Value], len(parts))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, part := range parts {
+		entries[i] = c.entries[cacheKey{part.Namespace, zone.String()}]
+		if isCurrent := entries[i].version == part.Version && now.Before(entries[i].expires); isCurrent {
+			continue
+		}
+		group.Go(func() error {
+			value, expires, err := work(ctx, part.Namespace, part.Snapshot(ctx, zone))
+			entries[i] = entry[Value]{value, c.turn, part.Version, expires}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, 0, err
+	}
+	c.keep(parts, entries, zone.String())
+	return entries, c.turn, nil
+}
+
+// keep also forgets the namespaces that are gone.
+func (c *cache[Value]) keep(parts []overview.Part, entries []entry[Value], zone string) {
+	kept := make(map[cacheKey]entry[Value], len(c.entries))
+	for key, other := range c.entries {
+		if key.zone != zone {
+			kept[key] = other
+		}
+	}
+	for i, part := range parts {
+		kept[cacheKey{part.Namespace, zone}] = entries[i]
+	}
+	c.entries = kept
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kube-offhours/offhours/internal/override"
+	"github.com/kube-offhours/offhours/internal/overview"
+)
+
+// outcome leads with what has become of the workloads. What was asked for comes last, as that may not be the same.
+type outcome struct {
+	Headline  string   `json:"headline"`
+	Lines     []string `json:"lines,omitempty"`
+	IsTrouble bool     `json:"isTrouble,omitempty"`
+}
+
+func outcomeOf(result *override.Result, review override.Review, now time.Time) outcome {
+	targets := slices.DeleteFunc(slices.Clone(review.Rows), func(row overview.Row) bool { return !slices.Contains(result.Targets, row.Ref) })
+	var warnings overview.Grouped
+	for _, row := range targets {
+		if isOverruled := result.Action == override.Wake && row.Fault != ""; isOverruled {
+			warnings.Add(row.Ref.String(), "the wake has no effect while a setting is invalid")
+		}
+	}
+	lines := slices.Concat(warnings.Lines(), review.Warnings)
+	return outcome{Headline: headline(result.Request, targets), Lines: append(firstOf(lines), editsOf(result, now)...), IsTrouble: len(lines) > 0}
+}
+
+func failureOf(result *override.Result, why string, now time.Time) outcome {
+	failure := outcome{Headline: fmt.Sprintf("The %s has failed", result.Action), Lines: []string{why}, IsTrouble: true}
+	if len(result.Edits) > 0 {
+		failure.Headline = fmt.Sprintf("The %s is not complete", result.Action)
+		failure.Lines = append(failure.Lines, editsOf(result, now)...)
+	}
+	return failure
+}
+
+func headline(request override.Request, rows []overview.Row) string {
+	if len(rows) == 1 {
+		return rows[0].Ref.String() + " " + standing(request, rows[0])
+	}
+	var up, asleep int
+	for _, row := range rows {
+		if row.State == overview.Asleep {
+			asleep++
+		} else if row.Replicas > 0 {
+			up++
+		}
+	}
+	if request.Action == override.Sleep {
+		return fmt.Sprintf("%d of %d workloads are asleep", asleep, len(rows))
+	}
+	return fmt.Sprintf("%d of %d workloads are up", up, len(rows))
+}
+
+// standing goes on from a workload's name.
+func standing(request override.Request, row overview.Row) string {
+	isUnderway := row.Progress.Tone != overview.Done && row.State != overview.Stopping // That state says it by itself.
+	switch {
+	case request.Action == override.Wake && row.StaysDown != "":
+		return "stays down"
+	case row.HasChangeDue || request.Obstacle(row) != "":
+		return "is still " + string(row.State)
+	case isUnderway:
+		return fmt.Sprintf("is %s, and %s", row.State, row.Progress.Words)
+	default:
+		return "is " + string(row.State)
+	}
+}
+
+func editsOf(result *override.Result, now time.Time) []string {
+	if len(result.Edits) == 0 {
+		return []string{"There was no override to change."}
+	}
+	var edits overview.Grouped
+	for _, edit := range result.Edits {
+		edits.Add(edit.Object.Ref.String(), edit.Outcome(now))
+	}
+	lines := edits.Lines()
+	for i := range lines {
+		lines[i] = "Noted on " + lines[i]
+	}
+	return firstOf(lines)
+}
+
+// firstOf keeps a message short. The rows have the rest.
+func firstOf(lines []string) []string {
+	const most = 4
+	if len(lines) <= most {
+		return lines
+	}
+	return append(slices.Clone(lines[:most-1]), fmt.Sprintf("… and %d more", len(lines)-most+1))
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kube-offhours/offhours/internal/cluster"
+	"github.com/kube-offhours/offhours/internal/override"
+	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/policy"
+	"github.com/kube-offhours/offhours/internal/usertext"
+)
+
+type overrideRequest struct {
+	Action    override.Action `json:"action"`
+	Namespace string          `json:"namespace"`
+	// Refs is empty for the whole namespace, and For for the default.
+	Refs   []string `json:"refs"`
+	For    string   `json:"for"`
+	Reason string   `json:"reason"`
+}
+
+func (s *Server) override(r *http.Request) (outcome, error) {
+	scope, request, err := s.readOverride(r.Body)
+	if err != nil {
+		return outcome{}, requestError{err}
+	}
+	// A reload must not stop a namespace's override half written.
+	result, err := override.Write(context.WithoutCancel(r.Context()), scope, request)
+	now := scope.Clock.Now().In(zoneOf(r))
+	if err != nil {
+		return failureOf(result, explain(r.Context(), scope, err), now), nil
+	}
+	review, err := override.Results{result}.Settle(r.Context())
+	if err != nil {
+		return failureOf(result, fmt.Sprint("It is unknown what came of it: ", err), now), nil
+	}
+	return outcomeOf(result, review, now), nil
+}
+
+func (s *Server) readOverride(body io.Reader) (scope overview.Scope, request override.Request, err error) {
+	const mostBytes = 4 << 20
+	var asked overrideRequest
+	if err := json.NewDecoder(io.LimitReader(body, mostBytes)).Decode(&asked); err != nil {
+		return scope, request, fmt.Errorf("the request is not JSON: %w", err)
+	}
+	scope, request = s.Scope, override.Request{Action: asked.Action, All: len(asked.Refs) == 0, Reason: strings.TrimSpace(asked.Reason)}
+	switch {
+	case !slices.Contains([]override.Action{override.Wake, override.Sleep, override.Resume}, asked.Action):
+		return scope, request, fmt.Errorf("there is no such action as %s", usertext.Quote(string(asked.Action)))
+	case asked.Namespace == "" || scope.Namespace != "" && asked.Namespace != scope.Namespace:
+		return scope, request, fmt.Errorf("the namespace %s is not on this page", usertext.Quote(asked.Namespace))
+	case request.All && scope.Selector != "":
+		return scope, request, errors.New("this page shows only a part of the namespace")
+	case utf8.RuneCountInString(request.Reason) > policy.LongestReason:
+		return scope, request, fmt.Errorf("the reason is over the limit of %d characters", policy.LongestReason)
+	}
+	scope.Namespace = asked.Namespace
+	if scope.Names, err = overview.ParseNames(asked.Refs); err == nil && asked.For != "" {
+		var length time.Duration
+		length, err = policy.ParseDuration(asked.For)
+		request.Until = scope.Clock.Now().Add(length)
+	}
+	return scope, request, err
+}
+
+// explain makes a few lines of a failure that may have one for each workload. It asks whether a right is missing, because
+// admission refuses with the same status as RBAC does.
+func explain(ctx context.Context, scope overview.Scope, err error) string {
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsForbidden(refusal) && refusal.Status().Details != nil {
+		details := refusal.Status().Details
+		needed := cluster.Access{
+			Resource: schema.GroupResource{Group: details.Group, Resource: details.Kind}, Namespace: scope.Namespace, Name: details.Name,
+			Verbs: []string{"patch"},
+		}
+		if cluster.IsDenied(scope.API.Require(ctx, needed)) {
+			return fmt.Sprintf("You lack the right to patch %s in namespace %s.", needed.Resource, scope.Namespace)
+		}
+	}
+	return strings.Join(firstOf(strings.Split(err.Error(), "\n")), "\n")
+}

@@ -1,0 +1,46 @@
+// The requests to `offhours ui`.
+import { zone } from './words.js';
+
+const KEY = 'offhours-key';
+
+// takeKey moves the key out of the address bar, where a screenshot or the history would keep it, to where a reload finds it.
+export function takeKey() {
+  if (location.hash) sessionStorage.setItem(KEY, location.hash.slice(1));
+  history.replaceState(null, '', '/');
+}
+
+export async function ask(path, { query, body, signal } = {}) {
+  const reply = await fetch(`api/${path}?${new URLSearchParams({ zone, ...query })}`, {
+    method: body ? 'POST' : 'GET', body: JSON.stringify(body), signal,
+    headers: { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` },
+  }).catch(() => { throw new Error('`offhours ui` does not answer. Is it still running?'); });
+  if (!reply.ok) throw new Error((await reply.text()).trim());
+  return reply.json();
+}
+
+// Poll runs a task again and again, one at a time, and rests while the tab is hidden. A task that fails is just tried
+// again, as the one for the status tells of an outage.
+export class Poll {
+  #task; #pauseMs; #timer; #isRunning = false; #isStopped = false;
+
+  constructor(pauseMs, task) {
+    this.#pauseMs = pauseMs;
+    this.#task = task;
+    document.addEventListener('visibilitychange', this.now);
+    this.now();
+  }
+
+  now = async () => {
+    clearTimeout(this.#timer);
+    if (this.#isRunning || this.#isStopped || document.hidden) return;
+    this.#isRunning = true;
+    await this.#task().catch(console.warn);
+    this.#isRunning = false;
+    this.#timer = setTimeout(this.now, this.#pauseMs);
+  };
+
+  stop() {
+    this.#isStopped = true;
+    document.removeEventListener('visibilitychange', this.now);
+  }
+}

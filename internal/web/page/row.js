@@ -1,0 +1,72 @@
+// One workload on the board.
+import { enable, makeButtons, nameButtons } from './actions.js';
+import { $, copyOf, make, redraw, say, table, write } from './dom.js';
+
+export class Row {
+  element = copyOf('#workload');
+  #buttons; #workload;
+
+  constructor(namespace, ref) {
+    this.#buttons = makeButtons(namespace, ref);
+    nameButtons(this.#buttons, ref);
+    this.#part('track').after(this.#buttons);
+    this.#part('name').addEventListener('click', () => this.#toggle());
+  }
+
+  show(workload, week) {
+    if (workload === this.#workload) return; // Each row is sent anew at least once a minute, so also for a new day.
+    this.#workload = workload;
+    this.element.dataset.state = workload.state;
+    this.element.classList.toggle('unmanaged', !workload.managed);
+    write(this.#part('name'), workload.name);
+    write(this.#part('kind'), `${workload.kind} · ${workload.count}`);
+    write(this.#part('state'), workload.state);
+    say(this.#part('next'), workload.outlook);
+    write(this.#part('progress'), workload.progress);
+    write(this.#part('reason'), [workload.reason, workload.warmUp].filter(Boolean).join(' · '));
+    for (const action of ['wake', 'sleep']) enable(this.#buttons, action, !workload.excluded);
+    enable(this.#buttons, 'resume', workload.overrides?.includes('workload'));
+    this.#showTrack(week);
+    this.#showRemarks();
+    this.#showDetails();
+  }
+
+  #part(name) {
+    return $(`.${name}`, this.element);
+  }
+
+  #toggle() {
+    const details = this.#part('details');
+    details.hidden = !details.hidden;
+    this.#part('name').setAttribute('aria-expanded', !details.hidden);
+    this.#showDetails();
+  }
+
+  #showTrack(week) {
+    const { timeline, holidays = [], outlook } = this.#workload, spans = week.spans(timeline), track = this.#part('track');
+    track.ariaLabel = outlook.words || 'no change ahead';
+    redraw(track, [week.midnights, spans, holidays], () => [...week.bars(spans), ...holidays.map((holiday) => markOf(holiday, week))]);
+  }
+
+  #showRemarks() {
+    const { remarks = [], warnings = [] } = this.#workload;
+    const phrases = [...remarks, ...warnings.map((words) => ({ words, tone: 'alarming' }))];
+    redraw(this.#part('remarks'), phrases, () => phrases.map((phrase) => say(make('p'), phrase)));
+  }
+
+  #showDetails() {
+    const { facts = [], settings } = this.#workload, details = this.#part('details');
+    if (details.hidden) return;
+    redraw(details, [facts, settings], () => [
+      table(['Setting', 'Value', 'From'], settings.map(({ key, value, origin }) => [key, value, origin])),
+      make('dl', '', ...facts.flatMap(({ name, words }) => [make('dt', '', name), make('dd', '', words)])),
+    ]);
+  }
+}
+
+function markOf({ from, to, words }, week) {
+  const mark = make('span', 'holiday', '★');
+  mark.title = words;
+  Object.assign(mark.style, { left: `${week.place(new Date(from))}%`, right: `${100 - week.place(new Date(to))}%` });
+  return mark;
+}

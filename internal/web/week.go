@@ -1,0 +1,60 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/zones"
+)
+
+// week has only the namespaces that have changed since the Turn that the page names.
+type week struct {
+	Turn    uint64      `json:"turn"`
+	Now     time.Time   `json:"now"`
+	Names   []string    `json:"names"`
+	Changed []namespace `json:"changed,omitempty"`
+}
+
+type namespace struct {
+	Name     string `json:"name"`
+	Rows     []row  `json:"rows"`
+	IsAsleep bool   `json:"isAsleep,omitempty"`
+}
+
+func (s *Server) week(r *http.Request) (week, error) {
+	known, _ := strconv.ParseUint(r.URL.Query().Get("since"), 10, 64) // A page that knows nothing yet gets all.
+	entries, turn, err := s.namespaces.get(r.Context(), s.Live, zoneOf(r), namespaceOf)
+	reply := week{Turn: turn, Now: s.Live.Status().AsOf, Names: []string{}}
+	for _, entry := range entries {
+		reply.Names = append(reply.Names, entry.value.Name)
+		if entry.turn > known {
+			reply.Changed = append(reply.Changed, entry.value)
+		}
+	}
+	return reply, err
+}
+
+func namespaceOf(ctx context.Context, name string, s *overview.Snapshot) (_ namespace, expires time.Time, _ error) {
+	rows, err := s.WeekRows(ctx)
+	shown := namespace{Name: name, Rows: make([]row, len(rows))}
+	bare := make([]overview.Row, len(rows))
+	for i, each := range rows {
+		bare[i] = each.Row
+		shown.Rows[i], expires = rowOf(each), decide.Earliest(expires, each.TrueUntil(s.Now))
+	}
+	shown.IsAsleep = overview.IsNamespaceAsleep(bare)
+	return shown, expires, err
+}
+
+// zoneOf returns the zone of the browser's clock. If that is unknown here, it is this machine's, which is mostly the same.
+func zoneOf(r *http.Request) *time.Location {
+	if zone, err := zones.Load(cmp.Or(r.URL.Query().Get("zone"), "UTC")); err == nil {
+		return zone
+	}
+	return time.Local
+}
