@@ -4,6 +4,7 @@
 //
 //	go run ./test/bench -n 5000 [-- flags for offhours run]
 //	go run ./test/bench -waker -n 1000
+//	go run ./test/bench -page -n 5000 -idle 1m
 package main
 
 import (
@@ -24,7 +25,7 @@ import (
 
 type options struct {
 	size              int
-	waker             bool
+	waker, page       bool
 	controllerManager bool
 	idle, night       time.Duration
 	controllerFlags   []string
@@ -35,6 +36,7 @@ func main() {
 	var opts options
 	flag.IntVar(&opts.size, "n", 1000, "how many Deployments")
 	flag.BoolVar(&opts.waker, "waker", false, "measure wake on request, with a sleeping Service for each Deployment")
+	flag.BoolVar(&opts.page, "page", false, "measure the page of offhours ui, in Chromium and Firefox")
 	flag.BoolVar(&opts.controllerManager, "controller-manager", false, "run kube-controller-manager, so that Pods come and go")
 	flag.DurationVar(&opts.idle, "idle", 30*time.Second, "the least time for which to watch the idle controller")
 	flag.DurationVar(&opts.night, "night", 0, "the time from the stop to the start, rounded up to minutes (default: from the bare loop's speed)")
@@ -54,6 +56,9 @@ func run(opts options) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if opts.page {
+		return measurePage(ctx, opts)
+	}
 	if opts.waker {
 		results, err := measureWaker(ctx, opts)
 		if err != nil {

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/kube-offhours/offhours/test/browser"
+	"github.com/kube-offhours/offhours/test/controlplane"
+)
+
+const (
+	showLimit = 2 * time.Second
+	// keyLimit is the delay up to which an answer feels immediate.
+	keyLimit = 100 * time.Millisecond
+)
+
+// untilPainted takes a condition. It gives the milliseconds from the page's start to the first frame that meets it.
+const untilPainted = `new Promise((resolve) => {
+	const look = () => (%s) ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
+	requestAnimationFrame(look);
+})`
+
+// timeNextKey makes keyDelay the milliseconds from the next key's press to the frame after its input.
+const timeNextKey = `void (window.keyDelay = new Promise((resolve) => addEventListener('keydown', ({timeStamp}) => {
+	addEventListener('input', () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp))), {once: true});
+}, {once: true})))`
+
+// A pageRun is one browser on a run of `offhours ui` of its own, so that it finds nothing worked out already.
+type pageRun struct {
+	browser string
+	// toAddress is from the command's start. toRows and toSavings are from the opening of that address.
+	toAddress, toRows, toSavings time.Duration
+	keys                         []time.Duration
+	openFrom, openTo             usage
+}
+
+// measurePage prints its figures, and fails if one is over its limit.
+func measurePage(ctx context.Context, opts options) error {
+	var runs []pageRun
+	_, err := runStages(ctx, false, func(plane *controlplane.ControlPlane) []stage {
+		return []stage{func(ctx context.Context) (err error) {
+			runs, err = runPages(ctx, plane, opts)
+			return err
+		}}
+	})
+	if err != nil {
+		return err
+	}
+	problems := []error{printPageRuns(os.Stdout, opts.size, runs)}
+	for _, run := range runs {
+		if run.toRows > showLimit || slices.Max(run.keys) > keyLimit {
+			problems = append(problems, fmt.Errorf("over a limit in %s", run.browser))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func runPages(ctx context.Context, plane *controlplane.ControlPlane, opts options) (runs []pageRun, _ error) {
+	log.Printf("building offhours, and creating %d Deployments", opts.size)
+	binary, err := controlplane.Build(ctx, plane.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(plane.Install(ctx), fleet{client: plane.Client, size: opts.size}.create(ctx)); err != nil {
+		return nil, err
+	}
+	for _, kind := range browser.Kinds {
+		log.Printf("opening the page in %s", kind.Name)
+		run := pageRun{browser: kind.Name}
+		if err := run.measure(ctx, kind, plane.Command(ctx, binary, "ui", "--all-namespaces"), opts); err != nil {
+			return nil, fmt.Errorf("%s: %w", kind.Name, err)
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+func (r *pageRun) measure(ctx context.Context, kind browser.Kind, server *exec.Cmd, opts options) error {
+	ctx, cancel := context.WithTimeout(ctx, opts.idle+5*time.Minute)
+	defer cancel()
+	tab, err := kind.Start(ctx, kind.Program())
+	if err != nil {
+		return err
+	}
+	defer tab.Close()
+	// A browser goes on starting for some seconds, and a reader's is already open.
+	if err := sleepUntil(ctx, time.Now().Add(10*time.Second)); err != nil {
+		return err
+	}
+
+	out, err := server.StdoutPipe()
+	began := time.Now()
+	if err := errors.Join(err, server.Start()); err != nil {
+		return err
+	}
+	defer func() { _, _ = server.Process.Kill(), server.Wait() }() // It ends by that signal.
+	line, err := bufio.NewReader(out).ReadString('\n')
+	if r.toAddress = time.Since(began); err != nil {
+		return fmt.Errorf("offhours ui printed no address: %w", err)
+	}
+	if err := r.open(tab, strings.TrimSpace(strings.TrimPrefix(line, "Open ")), opts.size); err != nil {
+		return err
+	}
+	if err := r.filter(tab, memberKey(opts.size-1).Name); err != nil {
+		return err
+	}
+	var fromErr, toErr error
+	r.openFrom, fromErr = usageOf(server.Process.Pid)
+	err = sleepUntil(ctx, time.Now().Add(opts.idle))
+	r.openTo, toErr = usageOf(server.Process.Pid)
+	return errors.Join(fromErr, err, toErr)
+}
+
+// open waits until rows are drawn and the page knows the whole fleet.
+func (r *pageRun) open(tab browser.Tab, address string, size int) (err error) {
+	if err := tab.Navigate(address); err != nil {
+		return err
+	}
+	hasAll := fmt.Sprintf(`document.querySelector('.name') && document.querySelector('#views b').textContent.replace(/\D/g, '') >= %d`, size)
+	if r.toRows, err = milliseconds(tab, fmt.Sprintf(untilPainted, hasAll)); err != nil {
+		return err
+	}
+	r.toSavings, err = milliseconds(tab, fmt.Sprintf(untilPainted, `/\d/.test(document.querySelector('#cpu b').textContent)`))
+	return err
+}
+
+// filter types the name of one workload key by key, and deletes it again.
+func (r *pageRun) filter(tab browser.Tab, name string) error {
+	if err := errors.Join(browser.Click(tab, "#filter"), r.timeKeys(tab, name)); err != nil {
+		return err
+	}
+	if shown, err := tab.Evaluate(`[...document.querySelectorAll('.name')].map((name) => name.textContent)`); err != nil || shown != name {
+		return errors.Join(err, fmt.Errorf("the filter %s leaves %q", name, shown))
+	}
+	return r.timeKeys(tab, strings.Repeat(browser.Backspace, len(name)))
+}
+
+func (r *pageRun) timeKeys(tab browser.Tab, keys string) error {
+	for _, key := range keys {
+		_, err := tab.Evaluate(timeNextKey)
+		if err := errors.Join(err, tab.Type(string(key))); err != nil {
+			return err
+		}
+		delay, err := milliseconds(tab, "keyDelay")
+		if err != nil {
+			return err
+		}
+		r.keys = append(r.keys, delay)
+	}
+	return nil
+}
+
+func milliseconds(tab browser.Tab, expression string) (time.Duration, error) {
+	text, err := tab.Evaluate(expression)
+	if err != nil {
+		return 0, err
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	return time.Duration(number * float64(time.Millisecond)), err
+}
+
+func printPageRuns(out io.Writer, size int, runs []pageRun) error {
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintf(table, "\nThe page with %d Deployments; %d cores\n\n", size, runtime.NumCPU())
+	line := func(name, limit string, figure func(pageRun) string) {
+		fmt.Fprintf(table, "%s\t%s", name, limit)
+		for _, run := range runs {
+			fmt.Fprint(table, "\t", figure(run))
+		}
+		fmt.Fprintln(table)
+	}
+	seconds := func(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }
+	line("", "At most", func(r pageRun) string { return r.browser })
+	line("From the command's start to its address", "", func(r pageRun) string { return seconds(r.toAddress) })
+	line("From opening that to the rows", seconds(showLimit), func(r pageRun) string { return seconds(r.toRows) })
+	line("From opening that to the savings", "", func(r pageRun) string { return seconds(r.toSavings) })
+	line("From a key in the filter to the next frame", fmt.Sprint(keyLimit.Milliseconds(), " ms"), func(r pageRun) string {
+		keys := slices.Sorted(slices.Values(r.keys))
+		return fmt.Sprintf("median %d ms, worst %d ms of %d", keys[len(keys)/2].Milliseconds(), slices.Max(keys).Milliseconds(), len(keys))
+	})
+	line("The command, while the page stays open", "", func(r pageRun) string {
+		length := r.openTo.at.Sub(r.openFrom.at).Seconds()
+		return fmt.Sprintf("%.1f s of CPU in %.0f s; %d MiB at the peak", r.openTo.cpuSeconds-r.openFrom.cpuSeconds, length, r.openTo.peakRSS)
+	})
+	return table.Flush()
+}
