@@ -20,11 +20,13 @@ func (in Input) IsStopping() bool {
 
 // awaitingStatus warns of a workload that has been stopping for too long. Its labels stay, so that it still wakes as it was.
 func (c course) awaitingStatus(d Decision) Decision {
-	wasLowered := c.State.Since != 0
-	if !c.IsStopping() || !wasLowered || d.State.Phase != Asleep {
+	// The pass that lowers it has to set the timer too, because a status that never moves brings no other pass.
+	isBeingLowered := c.Kind.Source == kinds.Extra && d.Change == Sleep
+	isLowered := d.State.Phase == Asleep && d.State.Since != 0
+	if awaitsStatus := isBeingLowered || c.IsStopping(); !isLowered || !awaitsStatus {
 		return d
 	}
-	if deadline := c.State.Since.Time().Add(c.OrderTimeout); c.now.Before(deadline) {
+	if deadline := d.State.Since.Time().Add(c.OrderTimeout); isBeingLowered || c.now.Before(deadline) {
 		d.Recheck = Earliest(d.Recheck, deadline)
 		return d
 	}
