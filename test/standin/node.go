@@ -29,13 +29,18 @@ import (
 // NodeName is that of the only node.
 const NodeName = "node"
 
-// StartsIn is an annotation of a Pod: how long it takes to get ready, such as "2s".
-const StartsIn = "standin/starts-in"
+// StartsIn is an annotation of a Pod: how long it takes to get ready, such as "2s". A Follower keeps only those with this prefix.
+const StartsIn = "offhours/standin-starts-in"
 
 const asWaker = "STANDIN_WAKER"
 
 // preStop is how long an app still serves once its Pod is deleted. A real one needs such a pause too, as proxies lag.
-const preStop = 4 * time.Second
+func (n *Node) preStop() time.Duration {
+	if hasRealProxy := n.RealWaker != ""; hasRealProxy {
+		return 10 * time.Second // On a busy machine, kube-proxy has lagged by more than four.
+	}
+	return 4 * time.Second
+}
 
 // RunWakerIfAsked is to be called first in a program that starts a Node. The Node runs that same program as the waker, with
 // a dialler that goes to loopback.
@@ -113,7 +118,7 @@ func (n *Node) run(ctx, life context.Context, p *pod, object *corev1.Pod, isWake
 		if pause(life, startsIn) {
 			n.setReady(ctx, p, true)
 			<-life.Done()
-			pause(ctx, preStop)
+			pause(ctx, n.preStop())
 		}
 	}
 	n.lock.Lock()
