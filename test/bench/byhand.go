@@ -23,7 +23,16 @@ func tomorrow() string { return time.Now().Add(24 * time.Hour).Format(time.RFC33
 func createBystanders(ctx context.Context, c client.Client) error {
 	for _, during := range transitions {
 		key := bystander(during)
-		if err := c.Create(ctx, controlplane.Deployment(key.Namespace, key.Name, 1, map[string]string{"offhours/asleep-until": tomorrow()})); err != nil {
+		if err := c.Create(ctx, controlplane.Deployment(key.Namespace, key.Name, 1, nil)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func putBystandersToSleep(ctx context.Context, c client.Client) error {
+	for _, during := range transitions {
+		if err := patch(ctx, c, bystander(during), `{"metadata":{"annotations":{"offhours/awake-until":null,"offhours/asleep-until":%q}}}`, tomorrow()); err != nil {
 			return err
 		}
 	}

@@ -65,3 +65,38 @@ func usageOf(pid int) (usage, error) {
 		rss: mebibytes(status.VmRSS >> 20), peakRSS: mebibytes(status.VmHWM >> 20), binaryRSS: mebibytes(status.RssFile >> 20),
 	}, errors.Join(statErr, statusErr)
 }
+
+func (b *bench) usageAt(ctx context.Context, at time.Time) (usage, error) {
+	if err := sleepUntil(ctx, at); err != nil {
+		return usage{}, err
+	}
+	return usageOf(b.controller.PID())
+}
+
+// A cost is seconds of CPU time, and the controller's allocations.
+type cost struct {
+	controller, apiServer, etcd float64
+	allocations, allocatedBytes float64
+}
+
+func (c cost) minus(earlier cost) cost {
+	return cost{
+		c.controller - earlier.controller, c.apiServer - earlier.apiServer, c.etcd - earlier.etcd,
+		c.allocations - earlier.allocations, c.allocatedBytes - earlier.allocatedBytes,
+	}
+}
+
+func (b *bench) spentByControlPlane() (cost, error) {
+	apiServer, apiServerErr := usageOf(b.plane.APIServer.PID())
+	etcd, etcdErr := usageOf(b.plane.Etcd.PID())
+	return cost{apiServer: apiServer.cpuSeconds, etcd: etcd.cpuSeconds}, errors.Join(apiServerErr, etcdErr)
+}
+
+func (b *bench) spentByAll(ctx context.Context) (cost, error) {
+	spent, planeErr := b.spentByControlPlane()
+	controller, controllerErr := usageOf(b.controller.PID())
+	metrics, metricsErr := b.controller.Metrics(ctx)
+	spent.controller = controller.cpuSeconds
+	spent.allocations, spent.allocatedBytes = metrics.Sum("go_memstats_mallocs_total", nil), metrics.Sum("go_memstats_alloc_bytes_total", nil)
+	return spent, errors.Join(planeErr, controllerErr, metricsErr)
+}

@@ -10,9 +10,6 @@ metadata:
   annotations:
     meta.helm.sh/release-name: "%[2]s"
     meta.helm.sh/release-namespace: "%[1]s"
-    # The real times are set once it is known when the fleet will be ready.
-    offhours/stop: 0 20 * * *
-    offhours/start: 0 8 * * *
 spec:
   replicas: %[3]d
   selector:
@@ -36,9 +33,9 @@ spec:
             limits: {memory: 256Mi}
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-# Written only where there is no controller manager to do it.
+# Written only where there is no controller manager to do it. It is far ahead, as a stop waits for a status that is behind.
 status:
-  observedGeneration: 1
+  observedGeneration: 1000000
   replicas: %[3]d
   updatedReplicas: %[3]d
   readyReplicas: %[3]d

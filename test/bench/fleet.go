@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -88,28 +89,12 @@ func (f fleet) memberSize(ctx context.Context) (int, error) {
 	return len(encoded), err
 }
 
-// schedule gives each Deployment its own annotations.
-func (f fleet) schedule(ctx context.Context, stop, start time.Time) error {
+// annotate gives each Deployment its own annotations.
+func (f fleet) annotate(ctx context.Context, annotationsOf func(member int) map[string]string) error {
 	return controlplane.InParallel(ctx, f.size, func(ctx context.Context, i int) error {
-		err := patch(ctx, f.client, memberKey(i), `{"metadata":{"annotations":{"offhours/stop":%q,"offhours/start":%q}}}`,
-			controlplane.Daily(stop), controlplane.Daily(start))
-		if err != nil || f.controllerManager {
-			return err
-		}
-		return f.completeRollout(ctx, i)
+		annotations, err := json.Marshal(annotationsOf(i))
+		return errors.Join(err, patch(ctx, f.client, memberKey(i), `{"metadata":{"annotations":%s}}`, annotations))
 	})
-}
-
-// completeRollout does the controller manager's part, because a stop waits for a Deployment whose status is behind.
-func (f fleet) completeRollout(ctx context.Context, i int) error {
-	var deployment appsv1.Deployment
-	if err := f.client.Get(ctx, memberKey(i), &deployment); err != nil {
-		return err
-	}
-	status, count := &deployment.Status, *deployment.Spec.Replicas
-	status.ObservedGeneration = deployment.Generation
-	status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, status.AvailableReplicas = count, count, count, count
-	return f.client.Status().Update(ctx, &deployment, client.FieldOwner("kube-controller-manager"))
 }
 
 // scale is the bare loop: the least that any tool must do.

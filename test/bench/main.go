@@ -1,5 +1,5 @@
 // Bench measures offhours on a fleet that is all due in the same minute, beside a bare patch loop on
-// the same fleet and control plane. It needs Linux, where it reads the controller's use from /proc.
+// the same fleet and control plane. The two take turns. It needs Linux, where it reads what processes use from /proc.
 // With -waker it measures wake on request instead, and fails if a figure is over its limit.
 //
 //	go run ./test/bench -n 5000 [-- flags for offhours run]
@@ -24,7 +24,8 @@ import (
 )
 
 type options struct {
-	size              int
+	size, nights      int
+	features, hanging bool
 	waker, page       bool
 	controllerManager bool
 	idle, night       time.Duration
@@ -35,10 +36,13 @@ func main() {
 	standin.RunWakerIfAsked()
 	var opts options
 	flag.IntVar(&opts.size, "n", 1000, "how many Deployments")
+	flag.IntVar(&opts.nights, "nights", 4, "how many nights; each gives two pairs of the controller and the bare loop")
+	flag.BoolVar(&opts.features, "features", false, "use hours and a named calendar, and for a quarter each after, an HPA and wake-on")
+	flag.BoolVar(&opts.hanging, "hanging", false, "add a namespace of 200 Deployments that are due too, and whose admission webhook hangs")
 	flag.BoolVar(&opts.waker, "waker", false, "measure wake on request, with a sleeping Service for each Deployment")
 	flag.BoolVar(&opts.page, "page", false, "measure the page of offhours ui, in Chromium and Firefox")
 	flag.BoolVar(&opts.controllerManager, "controller-manager", false, "run kube-controller-manager, so that Pods come and go")
-	flag.DurationVar(&opts.idle, "idle", 30*time.Second, "the least time for which to watch the idle controller")
+	flag.DurationVar(&opts.idle, "idle", 10*time.Second, "the least time for which to watch the idle controller")
 	flag.DurationVar(&opts.night, "night", 0, "the time from the stop to the start, rounded up to minutes (default: from the bare loop's speed)")
 	flag.Parse()
 	opts.controllerFlags = flag.Args()
@@ -51,8 +55,8 @@ func main() {
 }
 
 func run(opts options) error {
-	if opts.size < 1 {
-		return errors.New("-n must be 1 or more")
+	if opts.size < 1 || opts.nights < 1 {
+		return errors.New("-n and -nights must be 1 or more")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

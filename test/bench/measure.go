@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log"
+	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/test/controlplane"
 )
@@ -27,10 +23,17 @@ type bench struct {
 }
 
 func measure(ctx context.Context, opts options) (*results, error) {
-	b := &bench{results: results{options: opts, of: map[transition]*transitionResults{sleep: {}, wake: {}}}}
+	b := &bench{results: results{options: opts}}
+	if opts.features {
+		b.controllerFlags = append(b.controllerFlags, featureFlags...)
+	}
 	audited, err := runStages(ctx, opts.controllerManager, func(plane *controlplane.ControlPlane) []stage {
 		b.plane, b.fleet = plane, fleet{plane.Client, opts.size, opts.controllerManager}
-		return []stage{b.install, b.createFleet, b.runBareLoop, b.scheduleFleet, b.startController, b.runNight, b.stopController, b.runBareLoop}
+		stages := []stage{b.install, b.createFleet, b.warmUp, b.scheduleFleet}
+		for i := range opts.nights {
+			stages = append(stages, func(ctx context.Context) error { return b.runRound(ctx, b.rounds[i]) })
+		}
+		return stages
 	})
 	b.requests = audited.by(controllerAccount)
 	return &b.results, err
@@ -58,121 +61,61 @@ func (b *bench) createFleet(ctx context.Context) (err error) {
 	if err := errors.Join(b.fleet.create(ctx), createBystanders(ctx, b.plane.Client), b.fleet.settle(ctx)); err != nil {
 		return err
 	}
-	b.memberSize, err = b.fleet.memberSize(ctx)
-	return err
-}
-
-// runBareLoop runs under the controller's ServiceAccount and the same observer, so that it meets the same API server.
-// It runs before and after the controller, as a machine's speed drifts.
-func (b *bench) runBareLoop(ctx context.Context) error {
-	log.Print("running the bare loop")
-	ctx, stopObserving := context.WithCancel(ctx)
-	defer stopObserving()
-	config, err := b.plane.ServiceAccount(ctx, controlplane.Installed, controlplane.Installed)
-	if err != nil {
-		return err
-	}
-	account, err := client.New(config, client.Options{Mapper: b.plane.Client.RESTMapper()})
-	if err != nil {
-		return err
-	}
-	observer, err := observe(ctx, b.plane.Client)
-	if err != nil {
-		return err
-	}
-	for _, t := range transitions {
-		began := time.Now()
-		if err := b.fleet.scale(ctx, account, t); err != nil {
-			return err
-		}
-		if err := errors.Join(observer.waitFor(ctx, milestone{t, scaled}, b.size), b.fleet.settle(ctx)); err != nil {
-			return err
-		}
-		b.of[t].bare = append(b.of[t].bare, observer.lateness(milestone{t, scaled}, began))
-		b.pass = max(b.pass, time.Since(began))
+	if b.features {
+		return b.installFeatures(ctx)
 	}
 	return nil
 }
 
-func (b *bench) scheduleFleet(ctx context.Context) error {
-	// Before the stop come one more pass, the controller's start, and its idling.
-	stop := controlplane.NextMinute(b.pass*3/2 + 5*time.Second + b.idle)
+// warmUp runs the bare loop once without counting it, as the API server is slower at first.
+func (b *bench) warmUp(ctx context.Context) error {
+	began := time.Now()
+	err := b.runBareLoop(ctx, newRound(time.Time{}, time.Time{}))
+	b.pass = time.Since(began) / time.Duration(len(transitions))
+	return err
+}
+
+func (b *bench) scheduleFleet(ctx context.Context) (err error) {
 	// A transition is three writes to a workload: its count, the release and the Event.
-	night := cmp.Or(b.night, b.pass*7/2+5*time.Second)
-	start := stop.Add(night + time.Minute - 1).Truncate(time.Minute)
-	b.of[sleep].due, b.of[wake].due = stop, start
-	log.Printf("scheduling the stop for %s and the start for %s", stop.Format(time.TimeOnly), start.Format(time.TimeOnly))
-	return errors.Join(b.fleet.schedule(ctx, stop, start), b.fleet.settle(ctx))
+	transition := b.pass * 3
+	if b.features {
+		transition *= 2
+	}
+	night := inMinutes(cmp.Or(b.night, transition+restFor+5*time.Second))
+	// A day has the wake, the bare loop, the controller's start and its idling.
+	beforeStop := b.pass/2 + 5*time.Second + b.idle
+	day := inMinutes(transition + restFor + b.pass*5/2 + beforeStop)
+	first := controlplane.NextMinute(b.pass*3/2 + beforeStop)
+	for i := range b.nights {
+		stop := first.Add(time.Duration(i) * (night + day))
+		b.rounds = append(b.rounds, newRound(stop, stop.Add(night)))
+	}
+	log.Printf("scheduling %d nights of %s, one every %s from %s", b.nights, night, night+day, first.Format(time.TimeOnly))
+	annotations := b.plainAnnotations
+	if b.features {
+		annotations = b.featureAnnotations
+	}
+	if err := errors.Join(b.fleet.annotate(ctx, annotations), b.fleet.settle(ctx)); err != nil {
+		return err
+	}
+	if b.memberSize, err = b.fleet.memberSize(ctx); err != nil || !b.hanging {
+		return err
+	}
+	return b.addHangingNamespace(ctx)
 }
 
-func (b *bench) startController(ctx context.Context) error {
-	log.Print("starting the controller")
-	b.started = time.Now()
-	if err := b.controller.Start(ctx); err != nil {
-		return err
-	}
-	b.toReady = time.Since(b.started)
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Until(b.of[sleep].due), true, func(ctx context.Context) (bool, error) {
-		metrics, err := b.controller.Metrics(ctx)
-		in := func(state string) int { return int(metrics.Sum("offhours_workloads", labels.Set{"state": state})) }
-		return in("awake") == b.size && in("asleep") == len(transitions), err
-	})
-	if err != nil {
-		return fmt.Errorf("the controller did not take in the fleet before the stop: %w\n%s", err, b.controller.Tail(20))
-	}
-	b.toPlanned = time.Since(b.started)
-	return nil
+func inMinutes(length time.Duration) time.Duration {
+	return (length + time.Minute - 1).Truncate(time.Minute)
 }
 
-func (b *bench) stopController(context.Context) error {
-	b.controller.Kill()
-	return nil
-}
-
-// runNight watches the controller idle, put the fleet to sleep, and wake it.
-func (b *bench) runNight(ctx context.Context) error {
-	ctx, stopObserving := context.WithCancel(ctx)
-	defer stopObserving()
-	observer, err := observe(ctx, b.plane.Client)
-	if err != nil {
-		return err
-	}
-	// The first two seconds are left for the releases and Events of the bystanders.
-	if b.idleFrom, err = b.usageAt(ctx, time.Now().Add(2*time.Second)); err != nil {
-		return err
-	}
-	if b.idleTo, err = b.usageAt(ctx, b.of[sleep].due.Add(-time.Second)); err != nil {
-		return err
-	}
-	if !b.idleTo.at.Before(b.of[sleep].due) {
-		return errors.New("the controller was not idle before the stop: raise -idle")
-	}
-
-	for _, t := range transitions {
-		if err := errors.Join(sleepUntil(ctx, b.of[t].due), observer.waitFor(ctx, milestone{t, scaled}, b.size/4)); err != nil {
-			return err
-		}
-		if b.of[t].byHand, err = wakeByHand(ctx, b.plane.Client, bystander(t)); err != nil {
-			return fmt.Errorf("wake one workload by hand: %w\n%s", err, b.controller.Tail(20))
-		}
-	}
-	for s := range stepCount {
-		if err := observer.waitFor(ctx, milestone{wake, s}, b.size); err != nil {
-			return err
-		}
+func (b *bench) plainAnnotations(int) map[string]string {
+	entries := map[transition][]string{}
+	for _, r := range b.rounds {
 		for _, t := range transitions {
-			b.of[t].steps[s] = observer.lateness(milestone{t, s}, b.of[t].due)
+			entries[t] = append(entries[t], controlplane.Daily(r.of[t].due))
 		}
 	}
-	b.end, err = usageOf(b.controller.PID())
-	return err
-}
-
-func (b *bench) usageAt(ctx context.Context, at time.Time) (usage, error) {
-	if err := sleepUntil(ctx, at); err != nil {
-		return usage{}, err
-	}
-	return usageOf(b.controller.PID())
+	return map[string]string{"offhours/stop": strings.Join(entries[sleep], "; "), "offhours/start": strings.Join(entries[wake], "; ")}
 }
 
 func sleepUntil(ctx context.Context, at time.Time) error {

@@ -39,6 +39,7 @@ type ControlPlane struct {
 	Kubeconfig string
 	// APIServer keeps its address and its data when it is killed and started again.
 	APIServer *Process
+	Etcd      *Process
 	// Dir is a folder that Stop removes.
 	Dir string
 
@@ -100,7 +101,8 @@ func (cp *ControlPlane) startEtcd(ctx context.Context) (string, error) {
 		return "", err
 	}
 	url := "http://" + clients
-	_, err := cp.start(ctx, "etcd", answers(http.DefaultClient, url+"/health"),
+	var err error
+	cp.Etcd, err = cp.start(ctx, "etcd", answers(http.DefaultClient, url+"/health"),
 		"--data-dir="+filepath.Join(cp.Dir, "etcd"),
 		"--listen-client-urls="+url, "--advertise-client-urls="+url, "--listen-peer-urls=http://"+peers,
 		"--unsafe-no-fsync")
