@@ -32,16 +32,16 @@ func (r *reconciler) reconcileBudget(ctx context.Context, ref decide.Ref) error 
 		}
 		return writes
 	})
-	r.background.release(ref, byClock, 0)
+	r.followUps.release(ref, byClock, 0)
 	switch err = client.IgnoreNotFound(err); {
 	case budget == nil || cluster.IsLostRace(err):
 	case err == nil:
-		r.tellOf(budget, d.Events, pendingEvent{priority: byClock})
+		r.tellOf(budget, d.Events, pendingEvent{by: byClock})
 	default:
 		r.metrics.failures.WithLabelValues(ref.Kind).Inc()
 		// The cause is in the log. With one text for all retries, the API server keeps only the first Event.
 		note := fmt.Sprintf("A write of its %s failed and is being retried; the controller's log has the cause", budget.Kind.Field)
-		r.tellOf(budget, []decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{priority: byClock, isStanding: true, mayBeTold: true})
+		r.tellOf(budget, []decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{by: byClock, isStanding: true, mayBeTold: true})
 	}
 	return err
 }

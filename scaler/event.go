@@ -20,18 +20,23 @@ import (
 // whose messages differ, so offhours writes its own.
 type pendingEvent struct {
 	decide.Event
-	kind  *kinds.Kind
-	about decide.Ref
-	uid   types.UID
-	at    time.Time
+	kind *kinds.Kind
+	uid  types.UID
+	at   time.Time
 
-	priority priority
+	by origin
 	// A standing Event is named after its text. So if an earlier run may have told it, and that Event has not expired,
 	// the API server refuses it as a duplicate.
 	isStanding, mayBeTold bool
 }
 
-func (e *pendingEvent) event() *corev1.Event {
+// size is about the memory that it takes in the queue.
+func (e *pendingEvent) size() int {
+	const bookkeeping = 256
+	return bookkeeping + len(e.Note)
+}
+
+func (e *pendingEvent) event(about decide.Ref) *corev1.Event {
 	const longestName, longestNote = 230, 1024
 	identity := fnv.New64a()
 	_, _ = fmt.Fprint(identity, e.uid, e.Reason, e.Note)
@@ -46,12 +51,12 @@ func (e *pendingEvent) event() *corev1.Event {
 	}
 	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace:   e.about.Namespace,
-			Name:        strings.TrimRight(e.about.Name[:min(len(e.about.Name), longestName)], ".-") + "." + suffix,
+			Namespace:   about.Namespace,
+			Name:        strings.TrimRight(about.Name[:min(len(about.Name), longestName)], ".-") + "." + suffix,
 			Annotations: cluster.WaitAnnotations(e.Event),
 		},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: e.kind.GVK.GroupVersion().String(), Kind: e.kind.GVK.Kind, Namespace: e.about.Namespace, Name: e.about.Name, UID: e.uid,
+			APIVersion: e.kind.GVK.GroupVersion().String(), Kind: e.kind.GVK.Kind, Namespace: about.Namespace, Name: about.Name, UID: e.uid,
 		},
 		Type: corev1.EventTypeNormal, Reason: string(e.Reason), Message: note,
 		Source: corev1.EventSource{Component: workload.Manager}, ReportingController: workload.Manager,

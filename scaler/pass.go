@@ -145,7 +145,7 @@ func (p *pass) recordFailure(err error) {
 
 // recordInForce is for a Decision that has been written, or that needed no write.
 func (p *pass) recordInForce(d decide.Decision, memory decide.Memory) {
-	p.tell(p.withoutSlept(d.Events), pendingEvent{priority: priorityOf(d)})
+	p.tell(p.withoutSlept(d.Events), pendingEvent{by: p.origin()})
 	p.metrics.count(p.ref, d, p.record.gauges.dueSince())
 	p.record.gauges.inForce(p.gathered.Object, d)
 	p.record.memory, p.record.unconfirmed = memory, nil
@@ -154,14 +154,27 @@ func (p *pass) recordInForce(d decide.Decision, memory decide.Memory) {
 	}
 }
 
+// origin is for the release and the Events that follow the Decision. The first pass after a start catches up with the clock.
+func (p *pass) origin() origin {
+	if isTimed := !p.decision.Memory.FiredAt().IsZero(); isTimed || p.before.told.byEarlierRun {
+		return byClock
+	}
+	return byPerson
+}
+
 // releaseFields also sees to the fields that an earlier run came to own before it crashed.
 func (p *pass) releaseFields() {
+	by := p.origin()
+	if isBeingDeployed := p.clock.Since(p.fleet.LastDeploy(p.ref.Namespace)) < deploysLast; isBeingDeployed {
+		by = byPerson
+		p.followUps.hurryReleases(p.ref.Namespace)
+	}
 	for _, o := range p.gathered.Objects() {
 		var delay time.Duration
 		if isLowered := o == p.gathered.Object && p.decision.State.Phase == decide.Asleep; isLowered && len(p.gathered.Autoscalers) > 0 {
 			delay = autoscalerSettles
 		}
-		p.background.release(o.Ref, priorityOf(p.decision), delay)
+		p.followUps.release(o.Ref, by, delay)
 	}
 }
 

@@ -2,17 +2,16 @@ package scaler
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/fairqueue"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/routing"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -33,29 +32,27 @@ type reconciler struct {
 	log    logr.Logger
 	dryRun bool
 
-	intake     *intake
-	records    *records
-	survey     *decide.Survey
-	scheduler  *schedule.Scheduler[decide.Ref]
-	background *background
-	metrics    *metrics
+	intake    *intake
+	records   *records
+	survey    *decide.Survey
+	scheduler *schedule.Scheduler[decide.Ref]
+	followUps *followUps
+	metrics   *metrics
 	// router is nil in a dry run.
 	router *routing.Router
-	// passes is the number that are running.
-	passes atomic.Int32
 }
 
-func newReconciler(api *cluster.Client, fleet *workload.Fleet, clk clock.Clock, log logr.Logger, dryRun bool) *reconciler {
+func newReconciler(api *cluster.Client, fleet *workload.Fleet, queue *fairqueue.Queue[job], clk clock.Clock, log logr.Logger, dryRun bool) *reconciler {
 	r := &reconciler{
 		fleet: fleet, clock: clk, log: log, dryRun: dryRun, records: &records{byRef: map[decide.Ref]*record{}},
 	}
 	r.writer = cluster.Writer{Client: api, Fleet: fleet, Tries: triesInOnePass, Changed: r.changed}
-	r.intake = newIntake(fleet, r.records, clk, r.expectFrontDoors)
+	r.intake = newIntake(fleet, r.records, queue, clk, r.expectFrontDoors)
 	r.survey = decide.NewSurvey(graph{fleet, r.gather, r.records})
 	r.scheduler = schedule.NewScheduler(clk, func(ref decide.Ref) { r.intake.add(byClock, ref) })
-	r.background = &background{
+	r.followUps = &followUps{
 		writer: cluster.Writer{Client: api, Fleet: fleet, Tries: wait.Backoff{Steps: 1}, Changed: r.changed},
-		clock:  clk, log: log, queue: newBackgroundQueue(), scalingIsQueued: r.scalingIsQueued, passes: &r.passes,
+		queue:  queue, log: log, retries: backOff(), eventBytes: map[string]int{},
 	}
 	r.metrics = newMetrics(fleet, r.records, clk)
 	return r
@@ -86,37 +83,30 @@ func (r *reconciler) changed(refs []decide.Ref) {
 	r.intake.add(byPerson, refs...)
 }
 
-func (r *reconciler) scalingIsQueued() bool { return r.passes.Load() > 0 && r.intake.queued() > 0 }
-
-func (r *reconciler) logFor(ref *decide.Ref) logr.Logger {
-	if ref == nil {
-		return r.log
-	}
+func (r *reconciler) logFor(ref decide.Ref) logr.Logger {
 	return r.log.WithValues("kind", ref.Kind, "namespace", ref.Namespace, "name", ref.Name)
 }
 
-// Reconcile returns an error only for a failed write. An invalid schedule is an Event, as no retry would mend it.
-func (r *reconciler) Reconcile(ctx context.Context, ref decide.Ref) (reconcile.Result, error) {
-	r.passes.Add(1)
-	defer r.passes.Add(-1)
+// givePass returns an error only for a failed write. An invalid schedule is an Event, as no retry would mend it.
+func (r *reconciler) givePass(ctx context.Context, ref decide.Ref) error {
 	if isStopping(ctx) {
-		return reconcile.Result{}, nil
+		return nil
 	}
 	ctx, cancel := outliving(ctx, replyPatience)
 	defer cancel()
 
 	if ref.Kind == kinds.Budgets.Name {
-		return reconcile.Result{}, r.reconcileBudget(ctx, ref)
+		return r.reconcileBudget(ctx, ref)
 	}
 	p := r.newPass(ref)
 	writer := r.writer
 	writer.Replied = p.replied
 	err := writer.Commit(ctx, p.plan)
 	if isStopping(ctx) {
-		return reconcile.Result{}, nil
+		return nil
 	}
 	p.finish(err)
-	return reconcile.Result{}, client.IgnoreNotFound(err)
+	return client.IgnoreNotFound(err)
 }
 
 // isStopping means that a pass may be dropped without an error, because the next start gives every workload one.

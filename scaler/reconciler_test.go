@@ -202,8 +202,8 @@ func TestMetrics(t *testing.T) {
 
 func TestAnEventFitsTheAPIServersLimits(t *testing.T) {
 	n := pendingEvent{kind: kinds.Deployments, at: noon, Event: decide.Event{Note: strings.Repeat("→", 1000)}}
-	n.about.Name = strings.Repeat("a", 229) + "." + strings.Repeat("b", 23)
-	event := n.event()
+	about := decide.Ref{Name: strings.Repeat("a", 229) + "." + strings.Repeat("b", 23)}
+	event := n.event(about)
 	if faults := validation.IsDNS1123Subdomain(event.Name); len(faults) > 0 {
 		t.Errorf("name %q: %v", event.Name, faults)
 	}

@@ -1,6 +1,6 @@
 // Package scaler is the offhours controller. Add puts it into a controller-runtime manager.
 //
-//	watcher ─▶ fleet ─▶ intake ─▶ pass: decide, write ─▶ background: release, Event
+//	watcher ─▶ fleet ─▶ intake ─▶ pass: decide, write ─▶ follow-ups: release, Event
 //	                      ▲         │
 //	                      └─ scheduler, at the Decision's Recheck
 package scaler
@@ -18,11 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
-	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/routing"
 	"github.com/kube-offhours/offhours/internal/settings"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
+
+const controllerName = "offhours"
 
 // Options are those of `offhours run`. The zero value watches the whole cluster, and has no defaults.
 type Options struct {
@@ -42,7 +43,7 @@ type Options struct {
 	OrderTimeout time.Duration
 	// Namespace is the controller's own, which has the named calendars and the waker. Empty means "offhours".
 	Namespace string
-	// Workers is the number of writes in flight. Zero means 16.
+	// Workers is the number of writes in flight, of which one namespace gets half at most. Zero means 16.
 	Workers int
 	// DryRun decides, logs and counts, and writes nothing.
 	DryRun bool
@@ -63,13 +64,16 @@ func Add(mgr manager.Manager, options Options) error {
 		return err
 	}
 	parsed.Config.DefaultsSince = cmp.Or(options.DefaultsSince, options.Clock.Now())
+	parsed.Config.IsLimited = true
 	api, err := cluster.New(mgr.GetConfig())
 	if err != nil {
 		return err
 	}
 
 	log := mgr.GetLogger().WithName("offhours")
-	r := newReconciler(api, workload.NewFleet(parsed.Config), options.Clock, log, options.DryRun)
+	workers := cmp.Or(options.Workers, settings.DefaultWorkers)
+	queue := newQueue(workers)
+	r := newReconciler(api, workload.NewFleet(parsed.Config), queue, options.Clock, log, options.DryRun)
 	home := cmp.Or(options.Namespace, settings.Name)
 	w := &watcher{api: api, fleet: r.fleet, settings: parsed, home: home, changed: r.changed, loaded: r.intake.loaded, clock: options.Clock, log: log}
 	if !options.DryRun {
@@ -81,25 +85,24 @@ func Add(mgr manager.Manager, options Options) error {
 			return fmt.Errorf("adding the router: %w", err)
 		}
 	}
-	c, err := controller.NewTyped("offhours", mgr, controller.TypedOptions[decide.Ref]{
+	c, err := controller.NewTyped(controllerName, mgr, controller.TypedOptions[job]{
 		Reconciler:              r,
-		MaxConcurrentReconciles: cmp.Or(options.Workers, settings.DefaultWorkers),
-		RateLimiter:             backOff[decide.Ref](),
-		UsePriorityQueue:        new(true),
+		MaxConcurrentReconciles: workers,
+		NewQueue:                func(string, workqueue.TypedRateLimiter[job]) workqueue.TypedRateLimitingInterface[job] { return queue },
 		SkipNameValidation:      new(true),
-		LogConstructor:          r.logFor,
+		LogConstructor:          r.logForJob,
 	})
 	if err != nil {
 		return fmt.Errorf("making the controller: %w", err)
 	}
 	return errors.Join(
-		c.Watch(source.TypedFunc[decide.Ref](r.intake.start)),
-		mgr.Add(w), mgr.Add(r.scheduler), mgr.Add(r.background), mgr.Add(r.metrics),
+		c.Watch(source.TypedFunc[job](r.intake.start)),
+		mgr.Add(w), mgr.Add(r.scheduler), mgr.Add(r.metrics),
 		mgr.AddReadyzCheck("offhours", w.ready),
 	)
 }
 
 // backOff is capped far below controller-runtime's 1,000 s, so that a wake is not late by more than an outage.
-func backOff[Key comparable]() workqueue.TypedRateLimiter[Key] {
-	return workqueue.NewTypedItemExponentialFailureRateLimiter[Key](100*time.Millisecond, 30*time.Second)
+func backOff() workqueue.TypedRateLimiter[job] {
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[job](100*time.Millisecond, 30*time.Second)
 }

@@ -34,10 +34,10 @@ type failure struct {
 // tellStanding tells what does not depend on a write, each thing once.
 func (p *pass) tellStanding(d decide.Decision) {
 	before := p.record.told
-	how := pendingEvent{priority: byClock, isStanding: true, mayBeTold: true}
+	how := pendingEvent{by: byClock, isStanding: true, mayBeTold: true}
 	if !before.byEarlierRun {
-		p.tell(d.Announcement, pendingEvent{priority: byPerson})
-		how = pendingEvent{priority: byPerson, isStanding: true}
+		p.tell(d.Announcement, pendingEvent{by: byPerson})
+		how = pendingEvent{by: byPerson, isStanding: true}
 	}
 	p.tell(slices.DeleteFunc(slices.Clone(d.Standing), func(e decide.Event) bool { return slices.Contains(before.standing, e) }), how)
 
@@ -45,7 +45,7 @@ func (p *pass) tellStanding(d decide.Decision) {
 	if d.Wait != nil {
 		p.record.told.waitingFor = d.Wait.Why
 		if d.Wait.IsBrief && d.Wait.Why != before.waitingFor {
-			p.logFor(&p.ref).Info("Waiting for "+d.Wait.Why, "until", d.Wait.Until)
+			p.logFor(p.ref).Info("Waiting for "+d.Wait.Why, "until", d.Wait.Until)
 		}
 	}
 }
@@ -67,10 +67,10 @@ func (p *pass) tellSlept(current decide.Input) {
 	case current.State.Phase != decide.Asleep:
 		p.record.slept = nil
 	case !current.IsStopping():
-		p.tell([]decide.Event{*slept}, pendingEvent{priority: priorityOf(p.decision)})
+		p.tell([]decide.Event{*slept}, pendingEvent{by: p.origin()})
 		p.record.slept = nil
 	case slept != p.before.slept:
-		p.logFor(&p.ref).Info("Waiting for its status to show the change", "change", slept.Note)
+		p.logFor(p.ref).Info("Waiting for its status to show the change", "change", slept.Note)
 	}
 }
 
@@ -83,7 +83,7 @@ func (p *pass) tellFailure(err error) {
 	if f := (failure{true, d.Replicas, apierrors.ReasonForError(err)}); f != p.record.told.failure || cluster.RemedyOf(err) != "" {
 		p.record.told.failure = f
 		note := fmt.Sprintf("It should be %s (%s), but a write failed and is being retried: %v", d.State.Phase, d.Reason, err)
-		p.tell([]decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{priority: byPerson})
+		p.tell([]decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{by: byPerson})
 	}
 }
 
@@ -96,14 +96,14 @@ func (r *reconciler) tellOf(o *workload.Object, events []decide.Event, how pendi
 	for _, event := range events {
 		// A note may quote an annotation, a field manager or a webhook, and kubectl prints an Event as it is.
 		event.Note, event.WaitingFor = usertext.Plain(event.Note), usertext.Plain(event.WaitingFor)
-		log := r.logFor(&o.Ref).WithValues("reason", event.Reason)
+		log := r.logFor(o.Ref).WithValues("reason", event.Reason)
 		if r.dryRun {
 			log.Info("Dry run: "+event.Note, "dryRun", true)
 			continue
 		}
 		log.Info(event.Note)
 		pending := how
-		pending.Event, pending.kind, pending.about, pending.uid, pending.at = event, o.Kind, o.Ref, o.UID, r.clock.Now()
-		r.background.send(&pending)
+		pending.Event, pending.kind, pending.uid, pending.at = event, o.Kind, o.UID, r.clock.Now()
+		r.followUps.send(o.Ref, &pending)
 	}
 }

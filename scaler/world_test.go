@@ -84,16 +84,16 @@ func newWorld(t *testing.T) *world {
 	w.store = fake.NewClientBuilder().WithScheme(kinds).WithObjectTracker(tracker).Build()
 	w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "dev"}})
 	w.restart(false)
-	t.Cleanup(func() { w.background.queue.ShutDown() })
+	t.Cleanup(func() { w.stopQueue() })
 	return w
 }
 
 func (w *world) restart(dryRun bool) {
 	if w.reconciler != nil {
-		w.background.queue.ShutDown()
+		w.stopQueue()
 	}
 	api := &cluster.Client{WithWatch: interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.patch, Create: w.record, SubResourcePatch: w.patchScale})}
-	w.reconciler = newReconciler(api, workload.NewFleet(workload.Config{OrderTimeout: time.Minute}), w.clock, logr.Discard(), dryRun)
+	w.reconciler = newReconciler(api, workload.NewFleet(workload.Config{OrderTimeout: time.Minute}), newQueue(1), w.clock, logr.Discard(), dryRun)
 }
 
 func (w *world) patch(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, options ...client.PatchOption) error {
@@ -238,12 +238,21 @@ func (w *world) watch() {
 
 // reconcile has one pass over what the watch last brought, and sends its Events.
 func (w *world) reconcile() error {
-	_, err := w.Reconcile(w.t.Context(), web)
-	for w.background.queue.Len() > 0 {
-		w.background.next(w.t.Context())
-	}
+	err := w.givePass(w.t.Context(), web)
+	w.followUp()
 	return err
 }
+
+// followUp makes the releases and sends the Events that are queued.
+func (w *world) followUp() {
+	for queue := w.followUps.queue; queue.Len() > 0; {
+		j, _ := queue.Get()
+		w.followUps.make(w.t.Context(), j)
+		queue.Done(j)
+	}
+}
+
+func (w *world) stopQueue() { w.followUps.queue.ShutDown() }
 
 // passAt watches and reconciles, and returns what was sent.
 func (w *world) passAt(now time.Time) (patches, events []string) {

@@ -4,6 +4,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,18 +21,15 @@ import (
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-const (
-	// RequestTimeout ends a request whose reply never comes, so that it can be tried again.
-	RequestTimeout = 12 * time.Second
-	// PageSize bounds the memory that a list takes, as each page is reduced to workload.Objects before the next is fetched.
-	PageSize = 250
-)
+// RequestTimeout ends a request whose reply never comes, so that it can be tried again.
+const RequestTimeout = 12 * time.Second
 
 // Client reads and writes workload.Objects.
 type Client struct {
 	client.WithWatch
 	Discovery discovery.DiscoveryInterface
 	core      rest.Interface
+	watches   watches
 }
 
 // New connects nothing yet. The client has no rate limit of its own: the API server's priority and fairness, and the
@@ -39,6 +37,7 @@ type Client struct {
 func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return pageLimiter{next} })
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making a client: %w", err)
@@ -73,7 +72,7 @@ func (c *Client) Fetch(ctx context.Context, kind *kinds.Kind, ref decide.Ref) (*
 // Page reads one page of a list. The namespace "" is all.
 func (c *Client) Page(ctx context.Context, kind *kinds.Kind, namespace string, options metav1.ListOptions) ([]*workload.Object, metav1.ListMeta, error) {
 	list := workload.BlankList(kind)
-	err := c.List(ctx, list, &client.ListOptions{Namespace: namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options})
+	err := c.listPage(ctx, list, namespace, options)
 	if err != nil {
 		return nil, metav1.ListMeta{}, err
 	}

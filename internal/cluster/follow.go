@@ -2,8 +2,11 @@ package cluster
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kube-offhours/offhours/internal/policy"
 )
 
 // Follower tells of each change to the objects of a kind that is no workload, such as Services. Unlike an informer
@@ -24,7 +29,8 @@ type Follower[Object client.Object] struct {
 	// Namespaces has "" for all. Selector is a label selector, or is empty.
 	Namespaces []string
 	Selector   string
-	// Name makes it follow one object, which a Role can allow by its name. That object keeps its managedFields.
+	// Name makes it follow one object, which a Role can allow by its name. Only that object keeps its managedFields,
+	// and annotations other than those of offhours.
 	Name string
 	// Changed may keep the object. For a deletion that the watch has missed, it gets only the name, UID and labels.
 	Changed func(object Object, exists bool)
@@ -34,32 +40,47 @@ type Follower[Object client.Object] struct {
 func (f Follower[Object]) Start(ctx context.Context) (loaded []cache.InformerSynced) {
 	for _, namespace := range f.Namespaces {
 		store := &followerStore[Object]{Follower: f}
-		go cache.NewReflector(f.source(namespace), f.Blank, store, 0).RunWithContext(ctx)
+		of := scope{kind: fmt.Sprintf("%T", f.Blank), namespace: namespace, selector: f.Selector + f.Name}
+		go f.Client.watches.run(ctx, reflection{scope: of, source: f.source(namespace), blank: f.Blank, store: store})
 		loaded = append(loaded, store.isLoaded.Load)
 	}
 	return loaded
 }
 
 func (f Follower[Object]) source(namespace string) *cache.ListWatch {
-	narrowed := func(options metav1.ListOptions) *client.ListOptions {
+	narrowed := func(options metav1.ListOptions) metav1.ListOptions {
 		if options.LabelSelector = f.Selector; f.Name != "" {
 			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", f.Name).String()
 		}
-		return &client.ListOptions{Namespace: namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options}
+		return options
 	}
 	blankList := func() client.ObjectList { return f.BlankList.DeepCopyObject().(client.ObjectList) }
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list := blankList()
-			return list, f.Client.List(ctx, list, narrowed(options))
+			if err := f.Client.listPage(ctx, list, namespace, narrowed(options)); err != nil {
+				return nil, err
+			}
+			return list, meta.EachListItem(list, func(item runtime.Object) error {
+				f.trim(item.(Object))
+				return nil
+			})
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return f.Client.Watch(ctx, blankList(), narrowed(options))
+			return f.Client.Watch(ctx, blankList(), &client.ListOptions{Namespace: namespace, Raw: new(narrowed(options))})
 		},
 	}
 }
 
-// followerStore is a cache.ReflectorStore, which is why its methods take any. Only its Reflector calls them.
+// trim drops the bulk of an object: its managedFields, and the annotations of other tools.
+func (f Follower[Object]) trim(object Object) {
+	if f.Name == "" {
+		object.SetManagedFields(nil)
+		maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool { return !policy.IsOurs(key) })
+	}
+}
+
+// followerStore is a cache.TransformingStore, which is why its methods take any. Only its Reflector calls them.
 type followerStore[Object client.Object] struct {
 	Follower[Object]
 	known    map[client.ObjectKey]identity
@@ -68,19 +89,26 @@ type followerStore[Object client.Object] struct {
 
 // identity is what it takes to tell of an object that a list no longer has.
 type identity struct {
-	uid types.UID
+	uid     types.UID
+	version string
 	// labels is in the form of a selector, which takes a fraction of the memory of a map.
 	labels string
+}
+
+// Transformer trims each object of a streamed first list as it arrives.
+func (s *followerStore[Object]) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) {
+		s.trim(item.(Object))
+		return item, nil
+	}
 }
 
 func (s *followerStore[Object]) Add(item any) error { return s.Update(item) }
 
 func (s *followerStore[Object]) Update(item any) error {
 	object := item.(Object)
-	if s.Name == "" {
-		object.SetManagedFields(nil)
-	}
-	s.known[client.ObjectKeyFromObject(object)] = identity{object.GetUID(), labels.Set(object.GetLabels()).String()}
+	s.trim(object)
+	s.known[client.ObjectKeyFromObject(object)] = identity{object.GetUID(), object.GetResourceVersion(), labels.Set(object.GetLabels()).String()}
 	s.Changed(object, true)
 	return nil
 }
@@ -96,7 +124,11 @@ func (s *followerStore[Object]) Replace(items []any, _ string) error {
 	gone := s.known
 	s.known = map[client.ObjectKey]identity{}
 	for _, item := range items {
-		delete(gone, client.ObjectKeyFromObject(item.(Object)))
+		// An object that has gone back to an earlier version is told of as gone first, or it would pass for old news.
+		object := item.(Object)
+		if key := client.ObjectKeyFromObject(object); !isOlder(object.GetResourceVersion(), gone[key].version) {
+			delete(gone, key)
+		}
 	}
 	for key, last := range gone {
 		object := s.Blank.DeepCopyObject().(Object)

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync"
 	"time"
 
@@ -11,10 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/go-logr/logr"
 
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
@@ -37,42 +39,41 @@ type Mirror struct {
 
 // Start runs the Mirror until ctx ends. loaded is closed once the first list is in the Fleet, and done at the end.
 func (m Mirror) Start(ctx context.Context) (loaded, done <-chan struct{}) {
-	store := &mirrorStore{Mirror: m, loaded: make(chan struct{})}
-	source := &cache.ListWatch{ListWithContextFunc: m.list, WatchFuncWithContext: m.watch}
-	var lister cache.ListerWatcher = source
-	if m.ByRole {
-		lister = ownNamespace{&cache.ListWatch{ListWithContextFunc: m.getNamespace, WatchFuncWithContext: m.watchNamespace}}
+	store := &mirrorStore{Mirror: m, log: logr.FromContextOrDiscard(ctx), full: sets.New[string](), loaded: make(chan struct{})}
+	r := reflection{
+		scope: scope{kind: m.Kind.Name, namespace: m.Namespace}, blank: workload.Blank(m.Kind, decide.Ref{}), store: store,
+		source: &cache.ListWatch{ListWithContextFunc: store.list, WatchFuncWithContext: store.watch},
 	}
-	reflector := cache.NewReflectorWithOptions(lister, workload.Blank(m.Kind, decide.Ref{}), store, cache.ReflectorOptions{
-		Name: m.Kind.Resource, Backoff: &reconnect,
-	})
-	reflector.WatchListPageSize = PageSize
+	if m.ByRole {
+		r.source, r.cannotStream = &cache.ListWatch{ListWithContextFunc: m.getNamespace, WatchFuncWithContext: m.watchNamespace}, true
+	}
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		reflector.RunWithContext(ctx)
+		m.Client.watches.run(ctx, r)
 	}()
 	return store.loaded, ended
 }
 
-// reconnect waits 5 seconds at most, where client-go would wait a minute. While the watch is down, a new override goes
-// unseen.
-var reconnect = wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: 5 * time.Second}
-
-func (m Mirror) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+func (s *mirrorStore) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	options.ResourceVersion = "" // with "0" the server ignores the limit, and sends everything at once
-	objects, page, err := m.Client.Page(ctx, m.Kind, m.Namespace, m.narrowed(options))
+	if isFirstPage := options.Continue == ""; isFirstPage {
+		s.listed = s.Fleet.NewAllowance()
+	}
+	objects, page, err := s.Client.Page(ctx, s.Kind, s.Namespace, s.narrowed(options))
 	list := &internalversion.List{ListMeta: page}
 	for _, object := range objects {
-		list.Items = append(list.Items, wrap(object))
+		list.Items = append(list.Items, s.wrapListed(object))
 	}
 	return list, err
 }
 
-func (m Mirror) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	return m.Client.Watch(ctx, workload.BlankList(m.Kind), &client.ListOptions{Namespace: m.Namespace, Raw: new(m.narrowed(options))})
+func (s *mirrorStore) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if beginsWithList := options.SendInitialEvents != nil; beginsWithList {
+		s.listed = s.Fleet.NewAllowance()
+	}
+	return s.Client.Watch(ctx, workload.BlankList(s.Kind), &client.ListOptions{Namespace: s.Namespace, Raw: new(s.narrowed(options))})
 }
 
 func (m Mirror) narrowed(options metav1.ListOptions) metav1.ListOptions {
@@ -84,21 +85,47 @@ func (m Mirror) narrowed(options metav1.ListOptions) metav1.ListOptions {
 
 // item lets a workload.Object pass through client-go's list and store code.
 type item struct {
-	metav1.PartialObjectMetadata
+	// object is nil if its namespace has too many.
 	object *workload.Object
 }
 
-func wrap(object *workload.Object) *item {
-	wrapped := &item{object: object}
-	wrapped.Namespace, wrapped.Name = object.Ref.Namespace, object.Ref.Name
-	return wrapped
+func (i *item) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+func (i *item) DeepCopyObject() runtime.Object { return i }
+
+// GetObjectMeta gives the key under which a streamed list keeps the item.
+func (i *item) GetObjectMeta() metav1.Object {
+	if i.object == nil {
+		return &metav1.ObjectMeta{}
+	}
+	return &metav1.ObjectMeta{Namespace: i.object.Ref.Namespace, Name: i.object.Ref.Name}
 }
 
-// mirrorStore is a cache.TransformingStore, which is why its methods take any.
+// mirrorStore is a cache.TransformingStore, which is why its methods take any. Only its Reflector calls them.
 type mirrorStore struct {
 	Mirror
+	log        logr.Logger
 	loaded     chan struct{}
 	markLoaded sync.Once
+	// listed holds a list to the Fleet's limits while it is on its way.
+	listed workload.Allowance
+	// full is the namespaces that have been logged as having too many objects.
+	full sets.Set[string]
+}
+
+func (s *mirrorStore) wrapListed(object *workload.Object) *item {
+	admitted := s.listed.Admit(object)
+	if admitted == nil {
+		s.tellFull(object.Ref.Namespace)
+	}
+	return &item{admitted}
+}
+
+func (s *mirrorStore) tellFull(namespace string) {
+	if !s.full.Has(namespace) {
+		s.full.Insert(namespace)
+		s.log.Error(fmt.Errorf("it has over %d objects", workload.MostObjects), "Some objects of a namespace are ignored", "namespace", namespace)
+	}
 }
 
 func (s *mirrorStore) read(from any) (*workload.Object, error) {
@@ -119,7 +146,7 @@ func (s *mirrorStore) Transformer() cache.TransformFunc {
 		if err != nil {
 			return nil, err
 		}
-		return wrap(object), nil
+		return s.wrapListed(object), nil
 	}
 }
 
@@ -130,10 +157,13 @@ func (s *mirrorStore) Update(from any) error {
 		return nil // The Fleet already has this version, from the reply to our own write.
 	}
 	object, err := s.read(from)
-	if err == nil {
-		s.Changed(s.Fleet.Put(object))
+	if err != nil {
+		return err
 	}
-	return err
+	if s.Changed(s.Fleet.Put(object)); s.Fleet.Get(object.Ref) == nil {
+		s.tellFull(object.Ref.Namespace)
+	}
+	return nil
 }
 
 func (s *mirrorStore) Delete(from any) error {
@@ -145,11 +175,14 @@ func (s *mirrorStore) Delete(from any) error {
 }
 
 func (s *mirrorStore) Replace(items []any, _ string) error {
-	objects := make([]*workload.Object, len(items))
-	for i, from := range items {
-		var err error
-		if objects[i], err = s.read(from); err != nil {
+	objects := make([]*workload.Object, 0, len(items))
+	for _, from := range items {
+		object, err := s.read(from)
+		if err != nil {
 			return err
+		}
+		if object != nil {
+			objects = append(objects, object)
 		}
 	}
 	s.Changed(s.Fleet.Replace(s.Kind, s.Namespace, objects))

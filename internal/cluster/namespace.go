@@ -9,18 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 // A Role can grant access to its own Namespace object, but only for requests that have the name in their path. So one
 // Namespace is followed with a get, and with a watch on the old /watch/ path, not with a field selector.
-
-// ownNamespace tells the Reflector not to try a streamed list.
-type ownNamespace struct{ *cache.ListWatch }
-
-func (ownNamespace) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (m Mirror) getNamespace(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	namespace, err := m.Client.Fetch(ctx, m.Kind, workload.NamespaceRef(m.Namespace))
@@ -30,7 +24,7 @@ func (m Mirror) getNamespace(ctx context.Context, _ metav1.ListOptions) (runtime
 		}
 		return &internalversion.List{}, err
 	}
-	return &internalversion.List{Items: []runtime.Object{wrap(namespace)}}, nil
+	return &internalversion.List{Items: []runtime.Object{&item{namespace}}}, nil
 }
 
 // watchNamespace begins with the present state, so it needs no resourceVersion from the get.

@@ -128,7 +128,7 @@ func (w Writer) send(ctx context.Context, write workload.Write) (*workload.Objec
 	if IsLostRace(err) {
 		w.refetch(ctx, write.Object)
 	}
-	if err != nil {
+	if w.checkWatch(write.Object, reply, err); err != nil {
 		return nil, err
 	}
 	changed := w.Fleet.Refresh(reply)
@@ -144,7 +144,7 @@ func (w Writer) send(ctx context.Context, write workload.Write) (*workload.Objec
 // refetch ignores a failure. The next try then loses its race again, until the watch has caught up.
 func (w Writer) refetch(ctx context.Context, o *workload.Object) {
 	current, err := w.Client.Fetch(ctx, o.Kind, o.Ref)
-	if err != nil {
+	if w.checkWatch(o, current, err); err != nil {
 		return
 	}
 	if w.Changed == nil {
@@ -152,6 +152,13 @@ func (w Writer) refetch(ctx context.Context, o *workload.Object) {
 		w.Fleet.Put(current)
 	} else {
 		w.Changed(w.Fleet.Refresh(current))
+	}
+}
+
+// checkWatch has to come before the reply is put into the Fleet.
+func (w Writer) checkWatch(basis, reply *workload.Object, err error) {
+	if err == nil || apierrors.IsNotFound(err) {
+		w.Client.watches.compare(w.Fleet, basis, reply)
 	}
 }
 

@@ -53,7 +53,7 @@ func (d *draft) read(setting Setting) error {
 	definition, isKnown := setting.Key.definition()
 	switch {
 	case len(setting.Value) > longestValue:
-		return fmt.Errorf("it has %d bytes, over the limit of %d", len(setting.Value), longestValue)
+		return fmt.Errorf("it is over the limit of %d bytes", longestValue)
 	case !isKnown:
 		return fmt.Errorf("unknown key; did you mean %s?", setting.Key.meant())
 	case !slices.Contains(definition.Places, setting.Source):

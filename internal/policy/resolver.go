@@ -2,10 +2,7 @@ package policy
 
 import (
 	"slices"
-	"strconv"
 	"time"
-
-	"k8s.io/utils/lru"
 
 	"github.com/kube-offhours/offhours/internal/holidays"
 )
@@ -14,13 +11,12 @@ import (
 type Resolver struct {
 	defaults  Defaults
 	calendars *holidays.Calendars
-	parsed    *lru.Cache
+	parsed    *cache
 }
 
 // NewResolver returns a Resolver for a controller with these defaults.
 func NewResolver(defaults Defaults) *Resolver {
-	const mostPolicies = 4096
-	return &Resolver{defaults: defaults, parsed: lru.New(mostPolicies)}
+	return &Resolver{defaults: defaults, parsed: newCache()}
 }
 
 // WithCalendars returns a Resolver for which values can name these calendars.
@@ -35,19 +31,18 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 	if subject.Self {
 		return &Policy{Settings: layer{FromWorkload, subject.Annotations}.all(), Excluded: true, Self: true, Zone: time.UTC}
 	}
+	if subject.IsOverLimit {
+		return &Policy{Faults: []Fault{{Setting: Setting{Key: Prefix + "*", Source: FromWorkload}, Cause: errNamespaceFull}}, Zone: time.UTC}
+	}
 	settings, isUnselected := inherit(subject, namespace, r.defaults)
-	key := cacheKey(settings, isUnselected)
-	var policy *Policy
-	if cached, ok := r.parsed.Get(key); ok {
-		policy = cached.(*Policy)
-	} else {
-		policy = parse(settings, r.calendars)
+	policy := r.parsed.get(cacheKey(settings, isUnselected), func() *Policy {
+		policy := parse(settings, r.calendars)
 		policy.IsUnselected = isUnselected
 		if policy.Excluded {
 			policy.Faults = nil
 		}
-		r.parsed.Add(key, policy)
-	}
+		return policy
+	})
 	if len(policy.Faults) == 0 {
 		return policy
 	}
@@ -69,14 +64,4 @@ func inNamespace(faults []Fault, name string) []Fault {
 		}
 	}
 	return faults
-}
-
-func cacheKey(settings []Setting, isUnselected bool) string {
-	key := strconv.AppendBool(make([]byte, 0, 256), isUnselected)
-	for _, setting := range settings {
-		for _, part := range [...]string{string(setting.Key), string(setting.Source), setting.Value} {
-			key = append(append(strconv.AppendInt(key, int64(len(part)), 10), ':'), part...)
-		}
-	}
-	return string(key)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/fairqueue"
 	"github.com/kube-offhours/offhours/internal/frontdoor"
 )
 
@@ -53,8 +54,11 @@ type Router struct {
 // New returns a Router that does nothing until it is started.
 func New(options Options) *Router {
 	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[frontdoor.Name](50*time.Millisecond, 30*time.Second)
+	queue := fairqueue.New(fairqueue.Options[frontdoor.Name]{
+		Workers: workers, Retries: limiter, NamespaceOf: func(name frontdoor.Name) string { return name.Namespace },
+	})
 	return &Router{
-		Options: options, queue: workqueue.NewTypedRateLimitingQueue(limiter), hasMembers: make(chan struct{}), wanted: make(chan struct{}, 1),
+		Options: options, queue: queue, hasMembers: make(chan struct{}), wanted: make(chan struct{}, 1),
 		wakers: map[string]*discoveryv1.EndpointSlice{}, doors: map[frontdoor.Name]*door{}, members: map[decide.Ref]Member{}, ports: newPorts(),
 	}
 }

@@ -28,7 +28,7 @@ func (o *Object) readBudget(u *unstructured.Unstructured) {
 	o.extra.selector = labels.Nothing()
 	path := kinds.Path{"spec", "selector"}
 	if selector, err := metav1.LabelSelectorAsSelector(new(structAt[metav1.LabelSelector](u, path))); err == nil && valueAt(u, path) != nil {
-		o.extra.selector = selector
+		o.extra.selector, o.extra.selectorBytes = selector, len(selector.String())
 	}
 }
 

@@ -28,9 +28,12 @@ type Fleet struct {
 	objects map[string]map[decide.Ref]*Object
 	// pointers has, for a name, the autoscalers, dependents and borrowers that point at it. It leaves the kind open, because a
 	// kind may become known later.
-	pointers map[name][]*Object
+	pointers  map[name][]*Object
+	allowance Allowance
 	// applies has the latest for each namespace.
 	applies map[string]decide.ServerSideApply
+	// newTemplates has, for each namespace, when a workload was last seen to get another pod template.
+	newTemplates map[string]decide.Stamp
 
 	// cycles is by namespace, and is filled in on demand. Those who hold lock only for reading need cyclesLock too.
 	cycles     map[string]cycles
@@ -44,7 +47,7 @@ func NewFleet(config Config) *Fleet {
 	return &Fleet{
 		config: config, resolver: policy.NewResolver(config.Defaults), kinds: slices.Clone(kinds.BuiltInWorkloads),
 		objects: map[string]map[decide.Ref]*Object{}, pointers: map[name][]*Object{}, applies: map[string]decide.ServerSideApply{},
-		cycles: map[string]cycles{},
+		allowance: config.newAllowance(), newTemplates: map[string]decide.Stamp{}, cycles: map[string]cycles{},
 	}
 }
 
@@ -125,10 +128,12 @@ func (f *Fleet) swap(old, next *Object) (affected []decide.Ref) {
 		f.remove(old)
 	}
 	if next != nil {
-		next = f.complete(next.following(old).keepingUndo(old))
+		next = f.allowance.Admit(f.complete(next.following(old).keepingUndo(old)))
+	}
+	if next != nil {
 		f.add(next)
 	}
-	f.noteApply(old, next)
+	f.noteDeploy(old, next)
 	if either := cmp.Or(next, old); either != nil {
 		for _, borrower := range f.borrowersOf(either.Ref) {
 			affected = append(affected, f.swap(borrower, borrower)...)
@@ -152,6 +157,7 @@ func (f *Fleet) add(o *Object) {
 }
 
 func (f *Fleet) remove(o *Object) {
+	f.allowance.release(o)
 	for _, n := range o.pointsAt() {
 		f.pointers[n] = slices.DeleteFunc(f.pointers[n], func(pointer *Object) bool { return pointer == o })
 		if len(f.pointers[n]) == 0 {
@@ -162,21 +168,6 @@ func (f *Fleet) remove(o *Object) {
 	if len(f.objects[o.Ref.Namespace]) == 0 {
 		delete(f.objects, o.Ref.Namespace)
 		delete(f.cycles, o.Ref.Namespace)
-	}
-}
-
-func (f *Fleet) noteApply(old, next *Object) {
-	if next == nil {
-		if old != nil && old.Kind.Role == kinds.Namespace {
-			delete(f.applies, old.Ref.Name)
-		}
-		return
-	}
-	at := next.ServerSideApplied
-	isNews := old == nil || old.ServerSideApplied != at
-	isLatest := at != 0 && at >= f.applies[next.namespaceName()].At
-	if isNews && isLatest {
-		f.applies[next.namespaceName()] = decide.ServerSideApply{Ref: next.Ref, At: at}
 	}
 }
 

@@ -20,6 +20,8 @@ type Config struct {
 	OrderTimeout  time.Duration
 	// ExtraKinds is those that are switched on.
 	ExtraKinds []schema.GroupResource
+	// IsLimited holds each namespace to an Allowance.
+	IsLimited bool
 }
 
 // Group is a workload and its autoscalers, which are written together.
@@ -128,6 +130,9 @@ func (f *Fleet) policyOf(o, namespace *Object) *policy.Policy {
 		o = &Object{Kind: o.Kind, Owned: true} // No schedule reaches it, neither its own nor an inherited one.
 	}
 	return f.resolver.Resolve(
-		policy.Subject{KindNames: o.Kind.Names, Annotations: o.Annotations, Labels: o.Labels, Owned: f.hasOwner(o), Self: o.Self},
+		policy.Subject{
+			KindNames: o.Kind.Names, Annotations: o.Annotations, Labels: o.Labels, Owned: f.hasOwner(o), Self: o.Self,
+			IsOverLimit: f.allowance.isOverBy(o, namespace),
+		},
 		policy.Namespace{Name: namespace.Ref.Name, Labels: namespace.NamespaceLabels, Annotations: namespace.Annotations, Unreadable: namespace.Unreadable})
 }

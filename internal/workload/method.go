@@ -35,7 +35,8 @@ type extra struct {
 	sleptByScale bool
 	lender       lender
 	// selector is for a Budget.
-	selector labels.Selector
+	selector      labels.Selector
+	selectorBytes int
 }
 
 // readMethod gives the object the Kind that tells how it sleeps. While it has a State, that is the way in which it was put

@@ -61,6 +61,8 @@ type Object struct {
 	ourEntries []int
 	// otherAnnotations is the number of those that are not settings of offhours.
 	otherAnnotations int
+	// lostText means that an Allowance has dropped its annotations and labels.
+	lostText bool
 }
 
 // Requests is an amount of requested resources.
@@ -86,6 +88,7 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 		o.Annotations, o.Notes = policy.Pick(from.GetAnnotations()), policy.ReadNotes(from.GetAnnotations(), o.Source())
 	}
 	o.otherAnnotations = len(from.GetAnnotations()) - len(o.Annotations)
+	o.Annotations = o.Annotations.Bounded()
 	o.Labels, o.HasPeersCount = policy.PickLabels(from.GetLabels()), peers.HasSavedCount(from.GetAnnotations())
 
 	// Some operators copy an owner's labels to what it owns. It is then the owner that sleeps.

@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+	"k8s.io/utils/ptr"
+)
+
+// longestSilence is how long a watch may take to tell of a change that is known to have happened, or to end at its timeout.
+const longestSilence = 15 * time.Second
+
+// watchdog stands between a Reflector and the API server, and makes it list again when its watch cannot be trusted. After etcd
+// is restored from a backup, a watch that is resumed waits for a version far ahead, and the API server lets it wait in silence.
+// While all is well, the watchdog makes no request of its own.
+type watchdog struct {
+	source *cache.ListWatch
+	clock  clock.WithDelayedExecution
+	log    logr.Logger
+
+	lock sync.Mutex
+	open watch.Interface
+	// timeout is when the API server is to end the last watch. It is zero if there has been none since the last list.
+	timeout time.Time
+	// doubt is why the next watch may not resume, or is empty.
+	doubt string
+	// overdue and silent are timers, or nil.
+	overdue, silent clock.Timer
+}
+
+func (w *watchdog) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	w.beginAgain()
+	options.ResourceVersion = "" // With "0" the server ignores the limit, and any other version may be from before a restore.
+	return w.source.ListWithContext(ctx, options)
+}
+
+func (w *watchdog) beginAgain() {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.doubt, w.timeout = "", time.Time{}
+	stopTimer(&w.overdue)
+	stopTimer(&w.silent)
+}
+
+func (w *watchdog) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if isList := ptr.Deref(options.SendInitialEvents, false); isList {
+		w.beginAgain()
+		options.ResourceVersion = ""
+	} else if doubt := w.doubtResuming(ctx, options.ResourceVersion); doubt != "" {
+		w.log.Info("Listing again, as " + doubt)
+		return nil, apierrors.NewResourceExpired(doubt)
+	}
+	lasts := time.Duration(ptr.Deref(options.TimeoutSeconds, 0)) * time.Second
+	timeout := w.clock.Now().Add(lasts)
+	opened, err := w.source.WatchWithContext(ctx, options)
+
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if err != nil {
+		if !apierrors.IsTooManyRequests(err) {
+			// A restore takes the API server down, and by the time that it is reached its versions may have passed ours.
+			w.doubt = wasUnreachable
+		}
+		return nil, err
+	}
+	w.open, w.timeout = opened, timeout
+	stopTimer(&w.overdue)
+	w.overdue = w.clock.AfterFunc(lasts+longestSilence, func() { w.distrust("the watch did not end at its timeout") })
+	if w.doubt != "" {
+		opened.Stop() // The doubt came while this watch was being opened.
+	}
+	return opened, nil
+}
+
+// doubtResuming returns why a watch may not go on from a version, or "".
+func (w *watchdog) doubtResuming(ctx context.Context, version string) string {
+	w.lock.Lock()
+	doubt, wasCutShort := w.doubt, w.clock.Now().Before(w.timeout)
+	w.lock.Unlock()
+	if doubt != "" || !wasCutShort {
+		return doubt
+	}
+	// Proxies cut watches too often to list again each time, so one object is listed to learn the cluster's version.
+	page, err := w.source.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return wasUnreachable
+	}
+	if isOlder(page.(metav1.ListInterface).GetResourceVersion(), version) {
+		return wentBack
+	}
+	return ""
+}
+
+const (
+	wasUnreachable = "the API server could not be reached"
+	wentBack       = "the cluster has gone back to an earlier state, as after a restore of etcd"
+)
+
+// isOlder is false for versions that cannot be compared.
+func isOlder(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order < 0
+}
+
+func (w *watchdog) distrust(because string) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if w.doubt = because; w.open != nil {
+		w.open.Stop()
+	}
+}
+
+// heard notes that the watch has brought something.
+func (w *watchdog) heard() {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	stopTimer(&w.silent)
+}
+
+// expectIf gives the watch longestSilence to be heard, if it owes a change. The question is asked under the lock, so that the
+// change cannot arrive unnoticed between the answer and the timer.
+func (w *watchdog) expectIf(owesAChange func() bool) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if w.silent == nil && owesAChange() {
+		w.silent = w.clock.AfterFunc(longestSilence, func() { w.distrust("the watch has not told of a change") })
+	}
+}
+
+func (w *watchdog) stop() {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	stopTimer(&w.overdue)
+	stopTimer(&w.silent)
+}
+
+func stopTimer(timer *clock.Timer) {
+	if *timer != nil {
+		(*timer).Stop()
+		*timer = nil
+	}
+}

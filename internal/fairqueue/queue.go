@@ -1,0 +1,128 @@
+// Package fairqueue is a work queue in which no namespace can hold up another.
+//
+// Jobs go by Priority, and within one the namespaces take turns. A namespace starts another job only while it has fewer
+// running than there are idle workers. So one whose requests hang gets half of the workers, and a second half of the rest.
+package fairqueue
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+)
+
+// Options describes a Queue.
+type Options[Job comparable] struct {
+	// Name is that in the workqueue metrics. Without one there are none.
+	Name string
+	// Workers is the number of goroutines that call Get.
+	Workers     int
+	NamespaceOf func(Job) string
+	Retries     workqueue.TypedRateLimiter[Job]
+}
+
+// Queue is client-go's, with another order. The plain Add and AddAfter give the lowest Priority.
+//
+// After ShutDown it takes and hands out jobs until none is queued or running, because a running job may bring more.
+type Queue[Job comparable] struct {
+	workqueue.TypedRateLimitingInterface[Job]
+	gate *gate[Job]
+}
+
+// New returns an empty Queue.
+func New[Job comparable](options Options[Job]) *Queue[Job] {
+	g := &gate[Job]{order: newOrder(options.Workers, options.NamespaceOf)}
+	g.changed = sync.NewCond(&g.lock)
+	g.TypedInterface = workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Job]{Name: options.Name, Queue: g.order})
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[Job]{Name: options.Name, Queue: g})
+	return &Queue[Job]{
+		workqueue.NewTypedRateLimitingQueueWithConfig(options.Retries, workqueue.TypedRateLimitingQueueConfig[Job]{DelayingQueue: delaying}), g,
+	}
+}
+
+// AddWith queues a job after a delay. One that is already waiting keeps the higher Priority.
+func (q *Queue[Job]) AddWith(job Job, priority Priority, delay time.Duration) {
+	q.gate.lock.Lock()
+	q.gate.order.raise(job, priority)
+	q.gate.lock.Unlock()
+	if delay > 0 {
+		q.AddAfter(job, delay)
+	} else {
+		q.Add(job)
+	}
+}
+
+// AddAgain queues a running job after a delay, at the Priority that it has.
+func (q *Queue[Job]) AddAgain(job Job, delay time.Duration) {
+	q.keepPriority(job)
+	q.AddAfter(job, delay)
+}
+
+// AddRateLimited is AddAgain with the delay that Options.Retries gives.
+func (q *Queue[Job]) AddRateLimited(job Job) {
+	q.keepPriority(job)
+	q.TypedRateLimitingInterface.AddRateLimited(job)
+}
+
+func (q *Queue[Job]) keepPriority(job Job) {
+	q.gate.lock.Lock()
+	defer q.gate.lock.Unlock()
+	q.gate.order.raise(job, q.gate.order.running[job])
+}
+
+// RaiseAll moves the jobs that a namespace has queued at one Priority to a higher one.
+func (q *Queue[Job]) RaiseAll(namespace string, from, to Priority) {
+	q.gate.lock.Lock()
+	defer q.gate.lock.Unlock()
+	q.gate.order.raiseAll(namespace, from, to)
+}
+
+// gate lets a worker wait although jobs are queued, which client-go's queue cannot do. Its lock guards the order.
+type gate[Job comparable] struct {
+	workqueue.TypedInterface[Job]
+	lock      sync.Mutex
+	changed   *sync.Cond
+	order     *order[Job]
+	isClosing bool
+}
+
+func (g *gate[Job]) Add(job Job) {
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	g.TypedInterface.Add(job)
+	g.changed.Signal()
+}
+
+func (g *gate[Job]) Get() (job Job, isShutDown bool) {
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	for !g.order.hasNext() {
+		// With nothing running, any job could start. So none is queued either.
+		if g.isClosing && len(g.order.running) == 0 {
+			g.TypedInterface.ShutDown()
+			g.changed.Broadcast()
+			return job, true
+		}
+		g.changed.Wait()
+	}
+	job, isShutDown = g.TypedInterface.Get()
+	if g.order.hasNext() {
+		g.changed.Signal()
+	}
+	return job, isShutDown
+}
+
+func (g *gate[Job]) Done(job Job) {
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	g.order.finish(job)
+	g.TypedInterface.Done(job)
+	g.changed.Signal()
+}
+
+func (g *gate[Job]) ShutDown() {
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	g.isClosing = true
+	g.changed.Broadcast()
+}

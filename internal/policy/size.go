@@ -1,0 +1,39 @@
+package policy
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// mostUnknownKeys is how many are kept of an object. One is enough to make its settings invalid.
+const mostUnknownKeys = 16
+
+var errNamespaceFull = errors.New("its namespace has more text in annotations and labels than offhours keeps; remove some, and then edit this object")
+
+// Bounded returns annotations that are as valid or invalid as these, and whose size has a limit.
+func (a Annotations) Bounded() Annotations {
+	if len(a) <= mostUnknownKeys && a.Size() <= longestValue {
+		return a
+	}
+	bounded, unknown := Annotations{}, 0
+	for _, key := range slices.Sorted(maps.Keys(a)) {
+		if _, isKnown := key.definition(); !isKnown {
+			if unknown++; unknown > mostUnknownKeys {
+				continue
+			}
+		}
+		// A part of a string would keep all of it in memory.
+		bounded[key] = strings.Clone(a[key][:min(len(a[key]), longestValue+1)])
+	}
+	return bounded
+}
+
+// Size is the number of bytes in the keys and values.
+func (a Annotations) Size() (bytes int) {
+	for key, value := range a {
+		bytes += len(key) + len(value)
+	}
+	return bytes
+}

@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/kube-offhours/offhours/test/controlplane"
+)
+
+// Each write of the first fleet takes ten seconds to fail. Behind those, the second would wait for longer than this test does.
+func TestANamespaceThatHangsHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	hanging, other := c.newFleet(30), c.newFleet(smallFleet)
+	c.startController("--namespaces="+hanging.name+","+other.name, "--workers=4")
+	must(t, c.HangUpdates(t.Context(), hanging.member(0).key))
+
+	hanging.order(asleep)
+	other.order(asleep)
+	other.sleepsAndWakes()
+	other.member(0).waitForEvent("Woke")
+	hanging.mustBeAwake()
+}
+
+// Together they are more than one page of a list may have.
+func TestHugeAnnotationsAreListedAndRefused(t *testing.T) {
+	t.Parallel()
+	const huge = 40
+	f := sharedCluster(t).newFleet(smallFleet)
+	must(t, controlplane.InParallel(t.Context(), huge, func(ctx context.Context, i int) error {
+		return f.Client.Create(ctx, controlplane.Deployment(f.name, fmt.Sprint("huge-", i), 0, annotations{"offhours/stop": strings.Repeat("x", 250_000)}))
+	}))
+	// The other tests' commands would have to list them too.
+	defer f.kubectl("delete", "deployments", "--all", "--wait=false")
+
+	ctl := f.newController(controlplane.ControllerOptions{Flags: []string{f.flag()}, Env: []string{"KUBE_FEATURE_WatchListClient=false"}})
+	ctl.start()
+	f.object(deploymentKind, fmt.Sprint("huge-", huge-1)).waitForEvent("InvalidSchedule", "over the limit of 4096 bytes")
+	f.order(asleep)
+	f.member(0).waitFor(0, asleep)
+}
