@@ -53,7 +53,7 @@ func (a *app) newCheck() *cobra.Command {
 // showFindings writes them in the form that editors and CI systems know from compilers.
 func showFindings(out screen, findings []manifest.Finding) {
 	colours := map[manifest.Severity]colour{manifest.Error: red, manifest.Warning: yellow}
-	for _, f := range findings {
+	for _, f := range manifest.Fold(findings) {
 		if f.Object != "" {
 			f.Message = f.Object + ": " + f.Message
 		}

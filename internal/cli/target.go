@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -137,6 +138,12 @@ func (t *target) loadFiles(cmd *cobra.Command, args []string) (*overview.Snapsho
 		return nil, err
 	}
 	showFindings(t.err, set.Findings)
+	if set.NeedsRendering {
+		return nil, errReported
+	}
+	if set.HandingOn > 0 {
+		t.note("annotations in Helm values, patches and templates are left out; to apply them, render the manifests first")
+	}
 	if set.Count(manifest.Error) > 0 {
 		t.invalid = errReported
 	}
@@ -152,6 +159,8 @@ func (t *target) loadFiles(cmd *cobra.Command, args []string) (*overview.Snapsho
 }
 
 func (t *target) readFiles(cmd *cobra.Command) (*manifest.Set, error) {
+	// Go would let the heap grow to twice what is in use, which a CI job's limit may not allow.
+	debug.SetMemoryLimit(manifest.MemoryBudget)
 	files, err := manifest.Open(t.files, cmd.InOrStdin())
 	if err != nil {
 		return nil, err

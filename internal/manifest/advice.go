@@ -18,7 +18,7 @@ func (s *Set) Advise() {
 			adviceOn[p] = advice(p)
 		}
 		if adviceOn[p] != "" {
-			d.report(Warning, cmp.Or(d.keys[policy.Stop], d.keys[policy.Start]), "%s", adviceOn[p])
+			d.reportText(Warning, cmp.Or(d.keys[policy.Stop], d.keys[policy.Start]), adviceOn[p])
 		}
 	}
 	resolver := policy.NewResolver(policy.Defaults{}).WithCalendars(s.calendars)

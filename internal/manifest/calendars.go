@@ -21,7 +21,7 @@ func (s *Set) readCalendars() *holidays.Calendars {
 		for _, name := range calendars.Names() {
 			place := cmp.Or(at(d.root, "data", name), at(d.root, "data", name+".ics"))
 			notes, err := calendars.Check(name)
-			if err != nil {
+			if err != nil && !d.reportUnfilled(place, "the calendar "+name, textAt(place), variable) {
 				d.report(Error, place, "%v", err)
 			}
 			if len(notes) > 0 {

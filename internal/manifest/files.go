@@ -55,7 +55,7 @@ func Open(paths []string, stdin io.Reader) ([]File, error) {
 			return nil, err
 		}
 	}
-	return o.files, nil
+	return o.files, limitValues(o.files)
 }
 
 // HasExtension tells whether a path ends as a manifest's does.
@@ -80,7 +80,9 @@ func (o *opener) walk(root string) error {
 			return err
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
-		case hidden || entry.IsDir() || !HasExtension(path):
+		case hidden || entry.IsDir():
+			return nil
+		case !HasExtension(path) && !isKustomization(path):
 			return nil
 		}
 		return o.open(File{Name: path, Incidental: true})

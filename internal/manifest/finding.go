@@ -1,5 +1,7 @@
 package manifest
 
+import "fmt"
+
 // Finding is something the matter with a manifest.
 type Finding struct {
 	File     string   `json:"file"`
@@ -8,6 +10,31 @@ type Finding struct {
 	// Object is a kind/name, if the document has one.
 	Object  string `json:"object,omitempty"`
 	Message string `json:"message"`
+
+	// cause is the same for Findings that one explanation covers.
+	cause string
+}
+
+// Fold leaves only the first of many warnings that have one cause, and says in it how many there are. Each error stays.
+func Fold(findings []Finding) (folded []Finding) {
+	const mostAlike = 3
+	counts, isTold := map[string]int{}, map[string]bool{}
+	for _, f := range findings {
+		if f.Severity == Warning {
+			counts[f.cause]++
+		}
+	}
+	for _, f := range findings {
+		if f.Severity == Warning && f.cause != "" && counts[f.cause] > mostAlike {
+			if isTold[f.cause] {
+				continue
+			}
+			isTold[f.cause] = true
+			f.Message += fmt.Sprintf(" (%d like this; `check -o json` lists them)", counts[f.cause])
+		}
+		folded = append(folded, f)
+	}
+	return folded
 }
 
 // Severity says whether a Finding makes the manifest invalid.

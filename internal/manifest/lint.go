@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kube-offhours/offhours/internal/holidays"
@@ -13,103 +12,95 @@ import (
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
-var (
-	// wrongPlaces is where our annotations are put by mistake.
-	wrongPlaces = []string{
-		"annotations", "metadata", "metadata.labels", "metadata.annotation", "spec.annotations", "spec.template.metadata.annotations",
-		"spec.jobTemplate.metadata.annotations", "spec.jobTemplate.spec.template.metadata.annotations",
-	}
-)
+// deployers are the kinds that make workloads, and hand none of their own annotations to them.
+var deployers = []string{"HelmRelease", "Kustomization", "Application", "ApplicationSet"}
 
-// readAnnotations takes ours as they were meant, and reports those that the API server would refuse.
-func (d *document) readAnnotations() {
-	d.annotations, d.keys = policy.Annotations{}, map[policy.Key]*yaml.Node{}
-	mapping := at(d.root, "metadata", "annotations")
-	if mapping != nil && mapping.Kind != yaml.MappingNode && mapping.ShortTag() != "!!null" {
-		d.report(Error, mapping, "metadata.annotations is not a mapping; write `key: value` lines, with a space after the colon and no dash")
-		return
-	}
-	for _, f := range fields(mapping) {
-		if !policy.IsOurs(f.key.Value) {
-			continue
-		}
-		key := policy.Key(f.key.Value)
-		if earlier := d.keys[key]; earlier != nil && slices.Contains(mapping.Content, earlier) {
-			d.report(Warning, f.key, "%s is given twice, and only the last counts; separate entries with ;", key)
-		}
-		d.annotations[key], d.keys[key] = f.value.Value, f.key
-		const refused = "%s: YAML reads this as %s, and the API server takes only strings; write %s"
-		switch toJSON(f.value).(type) {
-		case string:
-		case nil:
-			d.annotations[key] = ""
-		case bool:
-			d.report(Error, f.key, refused, key, "a boolean", usertext.Quote(f.value.Value))
-		case []jsonValue, map[string]jsonValue:
-			d.report(Error, f.key, refused, key, "a list or a mapping", "one string, in quotes")
-			delete(d.annotations, key)
-		default:
-			d.report(Error, f.key, refused, key, "a number", usertext.Quote(f.value.Value))
-		}
-	}
+// An annotation is a key with its value.
+type annotation struct {
+	key   policy.Key
+	value string
 }
 
-// lint finds what is wrong with the document taken by itself.
-func (d *document) lint(calendars *holidays.Calendars) {
-	if len(d.keys) > 0 {
-		d.lintIdentity()
-	}
-	kind, source := d.kind(), policy.FromWorkload
-	isWorkload := kind != nil && kind.Role == kinds.Workload
-	switch {
-	case d.gvk.Kind == "":
-		return
-	case isAnnotatedInVain(d.gvk.Kind) && !isWorkload:
-		if len(d.keys) > 0 {
-			d.report(Warning, nil, "offhours ignores annotations on a %s; put them on a Deployment, StatefulSet, CronJob or Namespace", d.gvk.Kind)
+// annotationsInUse returns those that stand on a workload or a Namespace.
+func (s *Set) annotationsInUse() map[annotation]bool {
+	inUse := map[annotation]bool{}
+	for _, d := range s.documents {
+		if len(d.annotations) > 0 && d.takesAnnotations() {
+			for key, value := range d.annotations {
+				inUse[annotation{key, value}] = true
+			}
 		}
+	}
+	return inUse
+}
+
+// takesAnnotations is true for a custom kind that is not known to be something else, as the controller's settings may name it.
+func (d *document) takesAnnotations() bool {
+	if kind := d.kind(); kind != nil {
+		return kind.Role == kinds.Workload || kind == kinds.Namespaces
+	}
+	return d.isCustom() && !slices.Contains(deployers, d.gvk.Kind)
+}
+
+// lint finds what is wrong with the document's own annotations.
+func (d *document) lint(calendars *holidays.Calendars, inUse map[annotation]bool) {
+	if len(d.keys) == 0 || !d.lintIdentity() {
 		return
-	case kind == nil && !d.isCustom():
+	}
+	if !d.takesAnnotations() {
+		d.lintIgnored(inUse)
 		return
-	case kind == kinds.Namespaces:
+	}
+	source := policy.FromWorkload
+	if d.kind() == kinds.Namespaces {
 		source = policy.FromNamespace
 	}
 	for _, fault := range policy.Check(d.annotations, source, calendars) {
 		d.reportFault(fault)
 	}
-	for _, place := range wrongPlaces {
-		for _, f := range fields(at(d.root, strings.Split(place, ".")...)) {
-			if key := policy.Key(f.key.Value); slices.Contains(policy.Keys, key) && d.keys[key] == nil {
-				d.report(Warning, f.key, "%s does nothing under %s; move it to the object's own metadata.annotations", key, place)
-			}
+}
+
+// lintIgnored passes over what a chart or kustomize has put on everything, which is checked where it counts.
+func (d *document) lintIgnored(inUse map[annotation]bool) {
+	// The waker's Leases and EndpointSlices have annotations of other names.
+	if d.gvk.Kind == "Lease" || d.gvk.Kind == "EndpointSlice" {
+		return
+	}
+	for key, value := range d.annotations {
+		if isAnnotatedInVain(d.gvk.Kind) || !inUse[annotation{key, value}] {
+			d.report(Warning, nil, "offhours ignores annotations on a %s; put them on a Deployment, StatefulSet, CronJob or Namespace", d.gvk.Kind)
+			return
 		}
 	}
 }
 
-// isAnnotatedInVain is for kinds that people take for workloads. Others mostly have our annotations only because a chart
-// puts its common ones on everything. A ReplicaSet can be an extra kind, but mostly has them as a copy of its Deployment's.
+// isAnnotatedInVain is for kinds that people take for workloads. A ReplicaSet can be an extra kind, but mostly has our
+// annotations as a copy of its Deployment's.
 func isAnnotatedInVain(kind string) bool {
 	return kinds.Named(kinds.Unscalable, kind) != nil || kind == "ReplicaSet"
 }
 
-// lintIdentity keeps a slip in the kind or the name from taking an annotated object out of a plan in silence.
-func (d *document) lintIdentity() {
+// lintIdentity keeps a slip in the kind or the name from taking an annotated object out of a plan in silence. It
+// returns whether there is such a kind.
+func (d *document) lintIdentity() bool {
 	if d.gvk.Kind == "" || d.gvk.Version == "" {
 		d.report(Error, nil, "it has offhours annotations, but lacks a kind or an apiVersion")
-		return
+		return false
 	}
 	isCRD := d.isCustom() && strings.Contains(d.gvk.Group, ".")
 	for _, known := range append([]*kinds.Kind{kinds.Namespaces}, kinds.BuiltInWorkloads...) {
 		if _, edits := usertext.Nearest(usertext.Clean(d.gvk.Kind), []string{known.GVK.Kind}); edits <= 2 && d.gvk != known.GVK && !isCRD {
 			d.report(Error, nil, "there is no kind %s in %s; write apiVersion: %s and kind: %s", usertext.Quote(d.gvk.Kind),
 				usertext.Quote(textAt(d.root, "apiVersion")), known.GVK.GroupVersion(), known.GVK.Kind)
+			return false
 		}
 	}
 	switch name := textAt(d.root, "metadata", "name"); {
-	case d.kind() == nil:
+	case d.kind() == nil || isStandIn(name):
 	case name == "" && at(d.root, "metadata", "generateName") == nil:
 		d.report(Error, nil, "it has no metadata.name")
 	case name != "" && len(validation.IsDNS1123Subdomain(name)) > 0:
 		d.report(Error, at(d.root, "metadata", "name"), "its name may have only lower-case letters, digits, - and .")
 	}
+	return true
 }

@@ -108,7 +108,21 @@ func TestFindings(t *testing.T) {
 		"only by inheritance": {
 			head + stop + "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: default, annotations: {offhours/start: '20:00'}}", `6 error .*never sleep`,
 		},
-		"invalid default":   {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: offhours}\ndata: {OFFHOURS_DEFAULT_TIMEZONE: JST}", `4 error .*Asia/Tokyo`},
+		"invalid default":      {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: offhours}\ndata: {OFFHOURS_DEFAULT_TIMEZONE: JST}", `4 error .*Asia/Tokyo`},
+		"misspelt prefix":      {head + "    offhour/start: '08:00'", `6 warning "offhour/start" does nothing.*offhours/start`},
+		"prefix as a domain":   {head + "    offhours.io/start: '08:00'", `6 warning "offhours.io/start" does nothing.*offhours/start`},
+		"another tool's count": {head + "    downscaler/original-replicas: '3'\nspec: {replicas: 0}", `1 warning .*offhours migrate`},
+		"variable":             {head + "    offhours/timezone: ${TZ:=UTC}", `6 warning offhours/timezone is not checked, as "\$\{TZ:=UTC\}"`},
+		"variable as count":    {strings.Replace(head, "web", "${APP}", 1) + stop + "spec:\n  replicas: ${COUNT}", `8 warning .*count as absent`},
+		"variable, bad key":    {head + "    offhours/strat: ${START}", `6 error .*unknown key`},
+		"variable default":     {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: offhours}\ndata:\n  OFFHOURS_DEFAULT_TIMEZONE: ${TZ}", `5 warning .*not checked`},
+		"unrendered value":     {head + "    offhours/stop: '{{ .Values.stop }}'", `6 error offhours/stop`},
+		"huge quantity":        {head + "spec: {template: {spec: {containers: [{resources: {\n  requests: {cpu: 1e999999999}}}]}}}", `7 error the quantity "1e999999999"`},
+		"tiny quantity": {
+			"apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nspec: {metrics: [{pods: {target: {averageValue: '1e-999999999'}}}]}", `3 error the quantity`,
+		},
+		"flood of keys":     {head + numbered("    offhours/key-%d: x\n", 30_000), `6 error there are 30000 offhours keys`},
+		"bare JSON values":  {"{} 1 2 3", `1 error .*not valid`},
 		"alias bomb":        {string(bomb), `1 error .*aliases expand`},
 		"alias of itself":   {"a: &a [*a]", `1 error .*nested`},
 		"merge of itself":   {"a: &a {<<: *a}", `1 error .*nested`},
@@ -116,14 +130,66 @@ func TestFindings(t *testing.T) {
 		"runaway YAML flow": {"a: " + strings.Repeat("[", 1<<20), `1 error .*depth`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var got []string
-			for _, f := range read(t, c.text).Findings {
-				got = append(got, fmt.Sprint(f.Line, " ", f.Severity, " ", f.Message))
-			}
-			if len(got) != 1 || !regexp.MustCompile("^"+c.want).MatchString(got[0]) {
-				t.Errorf("found %q, want one like %q", got, c.want)
-			}
+			expectFinding(t, read(t, c.text), c.want)
 		})
+	}
+}
+
+// expectFinding wants just one, whose line, severity and message match the pattern. An empty pattern wants none.
+func expectFinding(t *testing.T, set *Set, pattern string) {
+	t.Helper()
+	var got []string
+	for _, f := range set.Findings {
+		got = append(got, fmt.Sprint(f.Line, " ", f.Severity, " ", f.Message))
+	}
+	if pattern == "" && len(got) == 0 {
+		return
+	}
+	if pattern == "" || len(got) != 1 || !regexp.MustCompile("^"+pattern).MatchString(got[0]) {
+		t.Errorf("found %q, want %q", got[:min(len(got), 5)], pattern)
+	}
+}
+
+func numbered(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+func TestNullRemovesAKey(t *testing.T) {
+	for _, null := range []string{"null", "~"} {
+		set := read(t, head+"    offhours/hours: 08:00-20:00\n    offhours/start: "+null+"\n    offhours/typo: "+null)
+		expectFinding(t, set, "")
+		o := set.Fleet.Get(decide.Ref{Kind: "deployment", Namespace: "default", Name: "web"})
+		if len(o.Annotations) != 1 {
+			t.Errorf("with %s it has %v, want only its hours", null, o.Annotations)
+		}
+	}
+}
+
+func TestFold(t *testing.T) {
+	const onPods = "spec: {template: {metadata: {annotations: {offhours/stop: '20:00'}}}}\n---\n"
+	named := strings.Replace(head, "web", "web-%d", 1)
+	for count, wantWarnings := range map[int]int{3: 3, 4: 1, 566: 1} {
+		set := read(t, numbered(named+"    offhours/stop-replicas: x\n"+onPods, count)+head+"    offhour/start: x")
+		folded := &Set{Findings: Fold(set.Findings)}
+		if errors, warnings := folded.Count(Error), folded.Count(Warning); errors != count || warnings != wantWarnings+1 {
+			t.Errorf("%d objects give %d errors and %d warnings, want %[1]d and %[4]d", count, errors, warnings, wantWarnings+1)
+		}
+		if first := folded.Findings[1].Message; strings.Contains(first, fmt.Sprintf("(%d like this", count)) != (wantWarnings == 1) {
+			t.Errorf("the first of %d says %q", count, first)
+		}
+	}
+}
+
+func TestValuesAreLimitedBeforeParsing(t *testing.T) {
+	for _, item := range []string{"0,", "{},", "- x\n", "[[[]]],", "---\n"} {
+		_, err := Open([]string{"-"}, strings.NewReader(strings.Repeat(item, mostValues+1)))
+		if err == nil || !strings.Contains(err.Error(), "2.5 million keys and values") {
+			t.Errorf("%q: got %v, want the limit", item, err)
+		}
 	}
 }
 

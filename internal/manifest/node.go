@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -54,7 +55,11 @@ func resolved(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-type field struct{ key, value *yaml.Node }
+type field struct {
+	key, value *yaml.Node
+	// isMerged means that it comes from a << key, so that another of its name is meant to replace it.
+	isMerged bool
+}
 
 // fields lists those of a mapping, or of a list of mappings to merge. Of two with one key, the later counts.
 func fields(node *yaml.Node) []field {
@@ -62,32 +67,60 @@ func fields(node *yaml.Node) []field {
 		return nil
 	}
 	var merged, own []field
-	for i, child := range node.Content {
-		switch {
-		case node.Kind == yaml.SequenceNode:
-			merged = append(fields(child), merged...)
-		case i%2 == 1:
-		case child.ShortTag() == "!!merge":
-			merged = append(merged, fields(node.Content[i+1])...)
-		default:
-			own = append(own, field{resolved(child), resolved(node.Content[i+1])})
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range slices.Backward(node.Content) {
+			merged = append(merged, fields(item)...)
 		}
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if key, value := node.Content[i], node.Content[i+1]; isMergeKey(key) {
+			merged = append(merged, fields(value)...)
+		} else {
+			own = append(own, field{key: resolved(key), value: resolved(value)})
+		}
+	}
+	for i := range merged {
+		merged[i].isMerged = true
+	}
+	if len(merged) == 0 {
+		return own
 	}
 	return append(merged, own...)
 }
 
+func isMergeKey(key *yaml.Node) bool { return key.Value == "<<" && key.ShortTag() == "!!merge" }
+
 // at returns the node at a path of keys, or nil.
 func at(node *yaml.Node, path ...string) *yaml.Node {
 	for _, key := range path {
-		var found *yaml.Node
-		for _, f := range fields(node) {
-			if f.key.Value == key {
-				found = f.value
-			}
-		}
-		node = found
+		node = valueOf(resolved(node), key)
 	}
 	return node
+}
+
+// valueOf finds what fields would, without making the list of them.
+func valueOf(node *yaml.Node, key string) *yaml.Node {
+	if node == nil {
+		return nil
+	}
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			if found := valueOf(resolved(item), key); found != nil {
+				return found
+			}
+		}
+		return nil
+	}
+	var merged *yaml.Node
+	for i := len(node.Content) - 2; i >= 0; i -= 2 {
+		switch name, value := node.Content[i], resolved(node.Content[i+1]); {
+		case isMergeKey(name):
+			merged = cmp.Or(merged, valueOf(value, key))
+		case resolved(name).Value == key:
+			return value
+		}
+	}
+	return merged
 }
 
 func textAt(node *yaml.Node, path ...string) string {

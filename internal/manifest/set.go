@@ -26,8 +26,11 @@ type Set struct {
 	Labels map[decide.Ref]labels.Set
 	// HasSettings tells whether the controller's ConfigMap is among them.
 	HasSettings bool
-	// Objects counts those of all kinds, and Annotated those with an annotation of ours.
-	Objects, Annotated int
+	// NeedsRendering means that the input has a folder for kustomize, which is refused. The Fleet is then empty.
+	NeedsRendering bool
+	// Objects counts those of all kinds, and Annotated those with an annotation of ours. HandingOn counts those that have
+	// some for a tool to put on other objects, which the Fleet lacks.
+	Objects, Annotated, HandingOn int
 	// Findings is in the order of the input.
 	Findings []Finding
 
@@ -42,8 +45,9 @@ type Set struct {
 func Read(files []File, namespace string) (*Set, error) {
 	s := &Set{Labels: map[decide.Ref]labels.Set{}, origins: map[decide.Ref]*document{}, services: map[frontdoor.Name]*corev1.Service{}}
 	for _, file := range files {
+		mentionsUs := strings.Contains(file.Text, policy.Prefix) || strings.Contains(file.Text, escapedPrefix)
 		for _, p := range passages(file.Text) {
-			if !s.parse(file, p) && p.isTemplate() {
+			if !s.parse(file, p, errorIf(!file.Incidental || mentionsUs)) && p.isTemplate() {
 				break // its other documents would only say the same
 			}
 		}
@@ -51,10 +55,16 @@ func Read(files []File, namespace string) (*Set, error) {
 	s.Fleet = workload.NewFleet(s.readSettings().Config)
 	s.calendars = s.readCalendars()
 	s.Fleet.SetCalendars(workload.Calendars{Named: s.calendars})
+	s.lintKustomizations(files)
+	inUse := s.annotationsInUse()
 	for _, d := range s.documents {
-		d.lint(s.calendars)
-		s.put(d, namespace)
-		s.putService(d, namespace)
+		d.lint(s.calendars, inUse)
+		s.lintElsewhere(d)
+		s.count(d)
+		if !s.NeedsRendering {
+			s.put(d, namespace)
+			s.putService(d, namespace)
+		}
 	}
 	for _, ref := range s.Fleet.Workloads() {
 		s.lintTogether(ref)
@@ -79,10 +89,14 @@ func (s *Set) Count(severity Severity) (n int) {
 	return n
 }
 
-func (s *Set) parse(file File, p passage) (ok bool) {
+func (s *Set) parse(file File, p passage, ifUnreadable Severity) (ok bool) {
 	refuse := func(line int, message string) {
 		d := &document{file: file.Name, linesBefore: p.linesBefore, root: &yaml.Node{Line: line}}
-		d.report(errorIf(!file.Incidental || strings.Contains(file.Text, policy.Prefix)), nil, "%s", message)
+		cause := "unreadable"
+		if p.isTemplate() {
+			cause = "template"
+		}
+		d.reportCause(ifUnreadable, nil, cause, message)
 		s.documents = append(s.documents, d)
 	}
 	roots, err := p.parse()
@@ -90,7 +104,7 @@ func (s *Set) parse(file File, p passage) (ok bool) {
 		if err := s.expansion.admit(root, 0, false); err != nil {
 			refuse(root.Line, err.Error())
 		} else {
-			s.collect(document{file: file.Name, linesBefore: p.linesBefore, root: root})
+			s.collect(document{file: file.Name, isIncidental: file.Incidental, linesBefore: p.linesBefore, root: root})
 		}
 	}
 	if err != nil {
@@ -106,7 +120,7 @@ func (s *Set) collect(d document) {
 		d.gvk = schema.FromAPIVersionAndKind(
 			cmp.Or(textAt(d.root, "apiVersion"), d.gvk.GroupVersion().String()), cmp.Or(textAt(d.root, "kind"), d.gvk.Kind))
 		if items = at(d.root, "items"); items == nil || !strings.HasSuffix(d.gvk.Kind, "List") {
-			s.add(&d)
+			s.add(d)
 			return
 		}
 	}
@@ -117,14 +131,22 @@ func (s *Set) collect(d document) {
 	}
 }
 
-func (s *Set) add(d *document) {
+func (s *Set) add(d document) {
+	d.name = textAt(d.root, "metadata", "name")
 	d.readAnnotations()
-	s.documents = append(s.documents, d)
-	if d.gvk.Kind != "" {
+	s.documents = append(s.documents, &d)
+}
+
+// count takes Helm's values or a JSON patch for an object if it has our annotations, though it has no kind.
+func (s *Set) count(d *document) {
+	if d.gvk.Kind != "" || d.handsOn {
 		s.Objects++
 	}
-	if len(d.keys) > 0 {
+	if len(d.keys) > 0 || d.handsOn {
 		s.Annotated++
+	}
+	if d.handsOn {
+		s.HandingOn++
 	}
 }
 
@@ -134,12 +156,17 @@ func (s *Set) readSettings() settings.Settings {
 		if d.gvk.Kind != "ConfigMap" || textAt(d.root, "metadata", "name") != settings.Name || !d.decode(&configMap) {
 			continue
 		}
+		for _, f := range fields(at(d.root, "data")) {
+			if d.reportUnfilled(f.key, f.key.Value, f.value.Value, variable) {
+				delete(configMap.Data, f.key.Value)
+			}
+		}
 		parsed, err := settings.FromConfigMap(&configMap)
 		if s.HasSettings = err == nil; s.HasSettings {
 			return parsed
 		}
 		for message := range strings.SplitSeq(err.Error(), "\n") {
-			d.report(Error, at(d.root, "data"), "%s", message)
+			d.reportText(Error, at(d.root, "data"), message)
 		}
 	}
 	return settings.None()
@@ -153,6 +180,9 @@ func (s *Set) put(d *document, namespace string) {
 	object := workload.Blank(kind, decide.Ref{})
 	if !d.decode(object) {
 		return
+	}
+	if d.hasUnfilledFields {
+		d.report(Warning, at(d.root, "spec"), "its spec has variables that are yet to be filled in, and those fields count as absent")
 	}
 	if kind == kinds.Namespaces {
 		object.SetNamespace("")
@@ -193,10 +223,10 @@ func (s *Set) lintTogether(ref decide.Ref) {
 			if in.Policy.SourceOf(policy.WakeOn) == policy.FromNamespace {
 				origin = s.origins[workload.NamespaceRef(ref.Namespace)]
 			}
-			origin.report(Warning, origin.keys[policy.WakeOn], "%s", strings.Replace(problem, "does not exist", "is not in the input", 1))
+			origin.reportText(Warning, origin.keys[policy.WakeOn], strings.Replace(problem, "does not exist", "is not in the input", 1))
 		}
 	}
 	for _, warning := range decide.Lint(s.Fleet, in) {
-		s.origins[ref].report(Warning, nil, "%s", warning.Note)
+		s.origins[ref].reportText(Warning, nil, warning.Note)
 	}
 }

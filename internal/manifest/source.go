@@ -55,7 +55,7 @@ func ReadSource(files []File, namespace, matters string) (*Source, error) {
 		f := &sourceFile{File: file}
 		for _, p := range passages(file.Text) {
 			before := len(set.documents)
-			set.parse(file, p)
+			set.parse(file, p, Warning)
 			f.parts = append(f.parts, s.collect(p, set.documents[before:], namespace, errorIf(!file.Incidental || strings.Contains(p.text, matters))))
 		}
 		s.files = append(s.files, f)

@@ -118,6 +118,9 @@ func parseJSON(text string) ([]*yaml.Node, error) {
 		if _, isString := token.(string); isString {
 			node.Style = yaml.DoubleQuotedStyle
 		}
+		if isBareValue := parent == open[0] && node.Kind == yaml.ScalarNode; isBareValue {
+			return nil, errors.New("it has a value outside any object or list")
+		}
 		parent.Content = append(parent.Content, node)
 	}
 	return nil, errTooDeep
