@@ -63,7 +63,7 @@ func (a *app) newSavings() *cobra.Command {
 			t.note(usertext.Some(savings.IfUnused) + ": counted as if never woken by use, so this is the most that they can free")
 		}
 		if len(savings.WithoutRequests) > 0 {
-			t.note(usertext.Some(savings.WithoutRequests) + ": no requests, so nothing is counted")
+			t.note(usertext.Some(savings.WithoutRequests) + ": no requests to be seen, so what sleep frees there is unknown, and is not counted")
 		}
 		return cmp.Or(err, t.invalid)
 	}
@@ -105,10 +105,10 @@ func showSavings(out screen, savings overview.Savings) {
 	for _, s := range rowsOf(savings) {
 		row := []cell{text("%s", s.Namespace), text("%d of %d", s.Sleeping, s.Workloads)}
 		for _, freed := range []overview.Freed{s.Week, s.Month} {
-			row = append(row, text("%.1f", freed.CPUCoreHours), text("%.1f", freed.MemoryGiBHours))
+			row = append(row, figureCell(s, "%.1f", freed.CPUCoreHours), figureCell(s, "%.1f", freed.MemoryGiBHours))
 		}
 		if s.Week.Value != nil {
-			row = append(row, text("%.2f", *s.Week.Value), text("%.2f", *s.Month.Value))
+			row = append(row, figureCell(s, "%.2f", *s.Week.Value), figureCell(s, "%.2f", *s.Month.Value))
 		}
 		for i := 1; i < len(row); i++ {
 			row[i].text = fmt.Sprintf("%*s", len(rows[0][i].text), row[i].text) // figures line up on the right
@@ -120,7 +120,19 @@ func showSavings(out screen, savings overview.Savings) {
 	}
 	out.table(rows)
 	out.line()
-	out.line(cell{"Freed requests, in core-hours and GiB-hours. They save money only when nodes go away.", faint})
+	out.line(cell{"A forecast of freed requests, in core-hours and GiB-hours. They save money only when nodes go away.", faint})
+}
+
+// figureCell marks a figure that leaves out workloads whose requests are unknown.
+func figureCell(s overview.Saving, format string, figure float64) cell {
+	switch {
+	case s.IsUnknown():
+		return text("unknown")
+	case s.UnknownRequests > 0:
+		return text("≥"+format, figure)
+	default:
+		return text(format, figure)
+	}
 }
 
 func writeSavings(out screen, savings overview.Savings) error {

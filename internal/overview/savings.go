@@ -38,16 +38,24 @@ type Saving struct {
 	Namespace string `json:"namespace,omitempty"`
 	Workloads int    `json:"workloads"`
 	// Sleeping counts the workloads that sleep at some time.
-	Sleeping int   `json:"sleeping"`
-	Week     Freed `json:"week"`
-	Month    Freed `json:"month"`
+	Sleeping int `json:"sleeping"`
+	// UnknownRequests counts those that lose pods whose requests are unknown. Week and Month leave them out.
+	UnknownRequests int   `json:"unknownRequests,omitempty"`
+	Week            Freed `json:"week"`
+	Month           Freed `json:"month"`
+}
+
+// IsUnknown tells whether the figures are 0 only because requests are unknown.
+func (s Saving) IsUnknown() bool {
+	return s.UnknownRequests > 0 && s.Month.CPUCoreHours == 0 && s.Month.MemoryGiBHours == 0
 }
 
 // Savings is a forecast of freed requests.
 type Savings struct {
 	Namespaces []Saving `json:"namespaces"`
 	Total      Saving   `json:"total"`
-	// WithoutRequests lists the workloads that lose replicas and request nothing.
+	// WithoutRequests lists the workloads that lose pods, and whose requests are unknown. Even a template without any may get
+	// some from a LimitRange, an operator or a webhook.
 	WithoutRequests []decide.Ref `json:"-"`
 	// IfUnused lists the workloads that are on demand, or that a request wakes. No forecast knows how much they will be used.
 	IfUnused []decide.Ref `json:"-"`
@@ -74,10 +82,13 @@ func (s *Snapshot) Savings(ctx context.Context, from time.Time, prices Prices) (
 		}
 		runsOnlyAtTimes := o.Kind.GVK.Group == batchv1.GroupName
 		losesPods := replicaHours > 0 && !runsOnlyAtTimes
+		namespace := &savings.Namespaces[len(savings.Namespaces)-1]
 		if losesPods && o.Requests == (workload.Requests{}) {
 			savings.WithoutRequests = append(savings.WithoutRequests, ref)
+			namespace.UnknownRequests++
+			savings.Total.UnknownRequests++
 		}
-		savings.Namespaces[len(savings.Namespaces)-1].add(o.Requests, replicaHours/weeksAveraged, sleeps)
+		namespace.add(o.Requests, replicaHours/weeksAveraged, sleeps)
 		savings.Total.add(o.Requests, replicaHours/weeksAveraged, sleeps)
 	}
 	for i := range savings.Namespaces {

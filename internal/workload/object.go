@@ -214,5 +214,13 @@ func withDefaultRequests(pod corev1.PodSpec) corev1.PodSpec {
 		}
 		*containers = defaulted
 	}
+	if pod.Resources != nil {
+		// The limit of the whole Pod stands in only for what none of its containers requests.
+		requests := corev1.ResourceList{}
+		maps.Copy(requests, pod.Resources.Limits)
+		maps.Copy(requests, resourcehelper.AggregateContainerRequests(&corev1.Pod{Spec: pod}, resourcehelper.PodResourcesOptions{}))
+		maps.Copy(requests, pod.Resources.Requests)
+		pod.Resources = &corev1.ResourceRequirements{Requests: requests}
+	}
 	return pod
 }
