@@ -77,10 +77,7 @@ func origin(setting overview.Setting) string {
 
 // advice is the commands that change the state.
 func (t *target) advice(row overview.Row) (lines [][]cell) {
-	subject := fmt.Sprintf("%s -n %s", row.Ref, row.Namespace)
-	if t.context != "" {
-		subject += " --context " + t.context
-	}
+	subject := fmt.Sprintf("%s -n %s", row.Ref, row.Namespace) + t.asArguments()
 	offer := func(purpose, format string, args ...any) {
 		lines = append(lines, []cell{{purpose + ":", faint}, text(format, args...)})
 	}
@@ -89,7 +86,7 @@ func (t *target) advice(row overview.Row) (lines [][]cell) {
 	case row.Excluded:
 		offer("To include it", "kubectl annotate --overwrite %s %s=false", subject, policy.Exclude)
 	case row.Fault == policy.FromNamespace:
-		offer("To mend it", "kubectl edit namespace %s", row.Namespace)
+		offer("To mend it", "kubectl edit namespace %s%s", row.Namespace, t.asArguments())
 	case row.Fault != "":
 		offer("To mend it", "kubectl edit %s", subject)
 	case row.State == overview.Asleep:

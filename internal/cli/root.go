@@ -75,15 +75,20 @@ func (a *app) newRoot() *cobra.Command {
   # What will this schedule do?
   offhours plan -f web.yaml`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
+		Version:       currentVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
+	cobra.AddTemplateFunc("ownFlags", a.ownFlags)
+	root.SetUsageTemplate(usageTemplate(root))
+	root.SetVersionTemplate(versionLine())
+	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is kubectl's verbosity
+
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "path of the kubeconfig file")
-	flags.StringVar(&a.context, "context", "", "kubeconfig context to use")
+	flags.AddFlagSet(a.bindKubectlFlags())
 	flags.StringVar(&a.controllerNamespace, "controller-namespace", settings.Name, "namespace of the controller's ConfigMap and Lease")
 	onCompletion(root, "context", a.completeContexts)
 
@@ -98,7 +103,7 @@ func (a *app) newRoot() *cobra.Command {
 	group("Look:", a.newStatus(), a.newPlan(), a.newSavings(), a.newCheck(), a.newHolidays(), a.newUI())
 	group("Step in:", a.newOverride(override.Wake), a.newOverride(override.Sleep), a.newOverride(override.Resume))
 	group("Operate:", newRun(&a.connection), newWaker(&a.connection, a.dial), a.newMigrate(), a.newRestore())
-	root.AddCommand(newVersion())
+	root.AddCommand(a.newOptions(), newVersion())
 
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		cmd.Example = strings.NewReplacer("  "+ownName+" ", "  "+a.name+" ", "| "+ownName+" ", "| "+a.name+" ").Replace(cmd.Example)

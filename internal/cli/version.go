@@ -24,6 +24,10 @@ func currentVersion() string {
 	return "dev"
 }
 
+func versionLine() string {
+	return fmt.Sprintf("offhours %s (%s %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
 func newVersion() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
@@ -31,8 +35,8 @@ func newVersion() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			table := holidays.BuiltIn()
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "offhours %s (%s %s/%s)\ntime zones: IANA %s\nholidays: %s, %d to %d\n",
-				currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, zones.Release(), table.Source, table.FirstYear, table.LastYear)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%stime zones: IANA %s\nholidays: %s, %d to %d\n",
+				versionLine(), zones.Release(), table.Source, table.FirstYear, table.LastYear)
 			return err
 		},
 	}

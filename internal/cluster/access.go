@@ -37,7 +37,7 @@ func IsDenied(err error) bool { return errors.As(err, new(*DeniedError)) }
 // Require returns a *DeniedError unless the caller has all of an Access.
 func (c *Client) Require(ctx context.Context, access Access) error {
 	// Each verb is a request of its own.
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout*time.Duration(len(access.Verbs)))
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout()*time.Duration(len(access.Verbs)))
 	defer cancel()
 	var missing []string
 	for _, verb := range access.Verbs {
@@ -61,7 +61,7 @@ func (c *Client) Require(ctx context.Context, access Access) error {
 
 // WhoAmI returns the name under which the API server knows the caller. It takes Kubernetes 1.28.
 func (c *Client) WhoAmI(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout())
 	defer cancel()
 	var review authenticationv1.SelfSubjectReview
 	if err := c.Create(ctx, &review); err != nil {

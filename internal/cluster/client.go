@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -21,7 +23,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-// RequestTimeout ends a request whose reply never comes, so that it can be tried again.
+// RequestTimeout ends a request whose reply never comes, so that it can be tried again. It is the default of Timeout.
 const RequestTimeout = 12 * time.Second
 
 // Client reads and writes workload.Objects.
@@ -30,19 +32,39 @@ type Client struct {
 	Discovery discovery.DiscoveryInterface
 	core      rest.Interface
 	watches   watches
+	// timeout is 0 unless the user has chosen one.
+	timeout time.Duration
+}
+
+// Timeout is how long one request may take.
+func (c *Client) Timeout() time.Duration { return cmp.Or(c.timeout, RequestTimeout) }
+
+// apartFromWatches lets requests have a time limit that watches do not.
+type apartFromWatches struct {
+	client.Client
+	watcher client.WithWatch
+}
+
+func (c apartFromWatches) Watch(ctx context.Context, list client.ObjectList, options ...client.ListOption) (watch.Interface, error) {
+	return c.watcher.Watch(ctx, list, options...)
 }
 
 // New connects nothing yet. The client has no rate limit of its own: the API server's priority and fairness, and the
-// number of workers, set the pace.
+// number of workers, set the pace. The config's Timeout is for each request but a watch.
 func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1
+	c := &Client{timeout: config.Timeout}
+	config.QPS, config.Timeout = -1, 0
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return pageLimiter{next} })
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making a client: %w", err)
 	}
-	api, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme.Scheme})
+	api, err := client.New(config, client.Options{HTTPClient: &http.Client{Transport: httpClient.Transport, Timeout: c.timeout}, Scheme: scheme.Scheme})
+	if err != nil {
+		return nil, fmt.Errorf("making a client: %w", err)
+	}
+	watcher, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme.Scheme, Mapper: api.RESTMapper()})
 	if err != nil {
 		return nil, fmt.Errorf("making a client: %w", err)
 	}
@@ -50,17 +72,18 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a client: %w", err)
 	}
-	config.Timeout = RequestTimeout
+	config.Timeout = c.Timeout()
 	disco, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("making a client: %w", err)
 	}
-	return &Client{WithWatch: api, Discovery: disco, core: core.RESTClient()}, nil
+	c.WithWatch, c.Discovery, c.core = apartFromWatches{api, watcher}, disco, core.RESTClient()
+	return c, nil
 }
 
 // Fetch reads one object.
 func (c *Client) Fetch(ctx context.Context, kind *kinds.Kind, ref decide.Ref) (*workload.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout())
 	defer cancel()
 	object := workload.Blank(kind, ref)
 	if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {

@@ -143,7 +143,7 @@ func (c *Client) readCRD(ctx context.Context, resource schema.GroupResource, ver
 	if !kinds.IsCustomGroup(resource.Group) {
 		return none, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout())
 	defer cancel()
 	list := blankCRDList()
 	if err := c.List(ctx, list, client.MatchingFields{"metadata.name": resource.String()}); err != nil || len(list.Items) == 0 {

@@ -27,7 +27,7 @@ func (c *Client) PatchScale(ctx context.Context, o *workload.Object, patch clien
 
 // onScale makes a request with unstructured objects, which serve for every kind, and returns the count in the reply.
 func (c *Client) onScale(ctx context.Context, o *workload.Object, request func(ctx context.Context, object, scale client.Object) error) (int32, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout())
 	defer cancel()
 	object, scale := &unstructured.Unstructured{}, &unstructured.Unstructured{}
 	object.SetGroupVersionKind(o.Kind.GVK)

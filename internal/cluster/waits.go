@@ -31,7 +31,7 @@ func WaitAnnotations(event decide.Event) map[string]string {
 
 // ReportedWaits returns, for each workload, the latest wait that the controller has told of. The namespace "" is all.
 func (c *Client) ReportedWaits(ctx context.Context, namespace string) (map[types.UID]decide.Wait, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout())
 	defer cancel()
 	var events corev1.EventList
 	ours := client.MatchingFields{"source": workload.Manager, "reason": string(decide.ReasonWaiting)}

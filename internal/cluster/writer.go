@@ -163,7 +163,7 @@ func (w Writer) checkWatch(basis, reply *workload.Object, err error) {
 }
 
 func (w Writer) patch(ctx context.Context, write workload.Write, options ...client.PatchOption) (*workload.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, w.Client.Timeout())
 	defer cancel()
 	object := workload.Blank(write.Object.Kind, write.Object.Ref)
 	err := w.Client.Patch(ctx, object, write.Patch, append(options, client.FieldOwner(cmp.Or(w.Manager, workload.Manager)))...)

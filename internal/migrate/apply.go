@@ -142,7 +142,7 @@ func (a *applier) markStores(ctx context.Context) {
 	})
 	stores := slices.DeleteFunc(mapped(storesToMark(a.items), a.itemOf), func(it *item) bool { return a.unfinished[it.namespace()] })
 	a.each(ctx, stores, func(ctx context.Context, it *item) error {
-		ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+		ctx, cancel := context.WithTimeout(ctx, a.writer.Client.Timeout())
 		defer cancel()
 		if err := a.writer.Client.Patch(ctx, it.object.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("its counts are adopted, but it could not be marked as such: %w", err)

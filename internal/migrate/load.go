@@ -191,7 +191,7 @@ func blank(gvk schema.GroupVersionKind) *unstructured.Unstructured {
 }
 
 func (l *loader) get(ctx context.Context, namespace, name string, into client.Object) error {
-	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, l.API.Timeout())
 	defer cancel()
 	return l.API.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
 }
@@ -200,7 +200,7 @@ func (l *loader) list(ctx context.Context, gvk schema.GroupVersionKind, namespac
 	for next := ""; ; {
 		page := &unstructured.UnstructuredList{}
 		page.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
-		pageCtx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+		pageCtx, cancel := context.WithTimeout(ctx, l.API.Timeout())
 		err := l.API.List(pageCtx, page, client.InNamespace(namespace), client.Limit(cluster.PageSize), client.Continue(next))
 		cancel()
 		if err != nil {

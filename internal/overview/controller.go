@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/leader"
 	"github.com/kube-offhours/offhours/internal/settings"
@@ -41,7 +40,7 @@ const (
 
 // FindController looks in each of the Scope's ControllerNamespaces, and prefers a controller that watches its Namespace.
 func FindController(ctx context.Context, scope Scope) Controller {
-	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scope.API.Timeout())
 	defer cancel()
 	found := Controller{Settings: settings.None(), Namespace: scope.ControllerNamespaces[0]}
 	for i, namespace := range scope.ControllerNamespaces {

@@ -34,7 +34,7 @@ func (scope Scope) loadFrontDoors(ctx context.Context, s *Snapshot) error {
 	}) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scope.listTimeout())
 	defer cancel()
 	var services corev1.ServiceList
 	err := scope.API.List(ctx, &services, client.InNamespace(scope.Namespace))

@@ -40,7 +40,7 @@ func (w *watches) followFrontDoors(ctx context.Context) error {
 		Client: w.scope.API, Blank: &discoveryv1.EndpointSlice{}, BlankList: &discoveryv1.EndpointSliceList{},
 		Namespaces: namespaces.UnsortedList(), Selector: labels.Set(frontdoor.OurLabels).String(), Changed: w.sliceChanged,
 	}
-	return awaitFirstLists(ctx, slices.Concat(services.Start(ctx), ourSlices.Start(ctx)))
+	return w.scope.awaitFirstLists(ctx, slices.Concat(services.Start(ctx), ourSlices.Start(ctx)))
 }
 
 func (w *watches) serviceChanged(service *corev1.Service, exists bool) {
@@ -69,7 +69,7 @@ func (w *watches) changeFrontDoors(namespace string, change func(FrontDoors)) {
 }
 
 func (scope Scope) tryFrontDoors(ctx context.Context, namespace string) error {
-	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scope.API.Timeout())
 	defer cancel()
 	try := func(list client.ObjectList) error {
 		return scope.API.List(ctx, list, client.InNamespace(namespace), client.Limit(1))

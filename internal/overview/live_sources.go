@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
@@ -95,7 +94,7 @@ func (scope Scope) tryLists(ctx context.Context, sources []source) []error {
 
 // tryList asks for one object only.
 func (scope Scope) tryList(ctx context.Context, from source) error {
-	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scope.API.Timeout())
 	defer cancel()
 	_, _, err := scope.API.Page(ctx, from.kind, from.namespace, metav1.ListOptions{Limit: 1})
 	if err != nil && !apierrors.IsForbidden(err) { // A refusal names the user, the verb and the kind by itself.

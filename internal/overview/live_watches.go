@@ -111,7 +111,7 @@ func (w *watches) followSources(ctx context.Context) error {
 			firstLists = append(firstLists, w.followSelection(ctx, source)...)
 		}
 	}
-	return awaitFirstLists(ctx, firstLists)
+	return w.scope.awaitFirstLists(ctx, firstLists)
 }
 
 func (w *watches) mirror(ctx context.Context, mirror cluster.Mirror) cache.InformerSynced {
@@ -176,13 +176,13 @@ func include[Item comparable](set sets.Set[Item], item Item, isIn bool) {
 	}
 }
 
-func awaitFirstLists(ctx context.Context, firstLists []cache.InformerSynced) error {
-	limited, cancel := context.WithTimeout(ctx, listTimeout)
+func (scope Scope) awaitFirstLists(ctx context.Context, firstLists []cache.InformerSynced) error {
+	limited, cancel := context.WithTimeout(ctx, scope.listTimeout())
 	defer cancel()
 	if cache.WaitForCacheSync(limited.Done(), firstLists...) || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return errors.New("the API server has not finished its lists in " + Roughly(listTimeout))
+	return errors.New("the API server has not finished its lists in " + Roughly(scope.listTimeout()))
 }
 
 // probe fails if the API server is gone, or no longer accepts the caller.

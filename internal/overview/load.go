@@ -22,11 +22,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/workload"
 )
 
-const (
-	// listTimeout is for all pages of a list.
-	listTimeout = 2 * time.Minute
-	listsAtOnce = 16
-)
+const listsAtOnce = 16
 
 // Scope is the part of a cluster that a command is about.
 type Scope struct {
@@ -40,6 +36,9 @@ type Scope struct {
 	// ControllerNamespaces is where to look for the controller.
 	ControllerNamespaces []string
 }
+
+// listTimeout is for all pages of a list.
+func (scope Scope) listTimeout() time.Duration { return 10 * scope.API.Timeout() }
 
 // prepare returns an empty Snapshot with the controller's settings, and the kinds to fill it with.
 func (scope Scope) prepare(ctx context.Context) (*Snapshot, []*kinds.Kind) {
@@ -152,7 +151,7 @@ func (scope Scope) ListLabelled(ctx context.Context, wanted []*kinds.Kind, selec
 }
 
 func (scope Scope) list(ctx context.Context, kind *kinds.Kind, selector string) List {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scope.listTimeout())
 	defer cancel()
 	objects, err := scope.API.All(ctx, kind, scope.Namespace, selector)
 	if err != nil && !apierrors.IsForbidden(err) { // a refusal names the user, the verb and the kind by itself

@@ -51,7 +51,7 @@ func (c Controller) watchesKind(kind *kinds.Kind) bool {
 }
 
 func (scope Scope) stillRunningIn(ctx context.Context, namespace string, c census) (StillRunning, error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scope.listTimeout())
 	defer cancel()
 	result := StillRunning{Namespace: namespace}
 	// list makes a missing right a note, because the rest is still worth telling.
