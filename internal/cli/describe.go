@@ -6,10 +6,11 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
+	"github.com/kube-offhours/offhours/internal/settings"
 )
 
 // describe is `status` for one workload.
-func (t *target) describe(row overview.Row) {
+func (t *target) describe(row overview.Row, controllerNamespace string) {
 	var lines [][]cell
 	field := func(name string, value cell) { lines = append(lines, []cell{{name + ":", bold}, value}) }
 	field("Name", text("%s", row.Ref))
@@ -21,7 +22,10 @@ func (t *target) describe(row overview.Row) {
 		field("Replicas", text("%s", row.Count))
 	}
 	field("Reason", text("%s", row.Reason))
-	field("Next", phraseCell(row.Outlook))
+	field("Next", phraseCell(row.OutlookInItsZone))
+	if row.Outlook != row.OutlookInItsZone {
+		field("On your clock", phraseCell(row.Outlook))
+	}
 	if o := row.Override; o != nil && o.By != "" {
 		field("Override by", text("%s", o.By))
 	}
@@ -44,7 +48,7 @@ func (t *target) describe(row overview.Row) {
 	t.out.line()
 	t.out.table(settingLines(row))
 	t.out.line()
-	t.out.table(t.advice(row))
+	t.out.table(t.advice(row, controllerNamespace))
 }
 
 func settingLines(row overview.Row) [][]cell {
@@ -76,23 +80,28 @@ func origin(setting overview.Setting) string {
 }
 
 // advice is the commands that change the state.
-func (t *target) advice(row overview.Row) (lines [][]cell) {
+func (t *target) advice(row overview.Row, controllerNamespace string) (lines [][]cell) {
 	subject := fmt.Sprintf("%s -n %s", row.Ref, row.Namespace) + t.asArguments()
 	offer := func(purpose, format string, args ...any) {
 		lines = append(lines, []cell{{purpose + ":", faint}, text(format, args...)})
 	}
+	officeHours := fmt.Sprintf("%s='Mon-Fri 08:00' %s=20:00 %s=%s", policy.Start, policy.Stop, policy.Timezone, row.Zone)
 	switch {
 	case row.IsOffhours:
 	case row.Excluded:
 		offer("To include it", "kubectl annotate --overwrite %s %s=false", subject, policy.Exclude)
 	case row.Fault == policy.FromNamespace:
 		offer("To mend it", "kubectl edit namespace %s%s", row.Namespace, t.asArguments())
+	case row.Fault == policy.FromController:
+		offer("To mend it", "kubectl edit configmap %s -n %s%s", settings.Name, controllerNamespace, t.asArguments())
 	case row.Fault != "":
 		offer("To mend it", "kubectl edit %s", subject)
 	case row.State == overview.Asleep:
 		offer("To wake it", "%s wake %s", t.name, subject)
+	case !row.HasSchedule && row.Owner != "":
+		offer("To schedule its owner", "kubectl annotate %s %s", strings.Replace(subject, row.Ref.String(), row.Owner, 1), officeHours)
 	case !row.HasSchedule:
-		offer("To schedule it", "kubectl annotate %s %s='Mon-Fri 08:00' %s=20:00 %s=%s", subject, policy.Start, policy.Stop, policy.Timezone, row.Zone)
+		offer("To schedule it", "kubectl annotate %s %s", subject, officeHours)
 	default:
 		offer("To keep it awake", "%s wake %s --for 12h", t.name, subject)
 		offer("To put it to sleep", "%s sleep %s", t.name, subject)

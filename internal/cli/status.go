@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kube-offhours/offhours/internal/overview"
@@ -21,33 +23,46 @@ func (a *app) newStatus() *cobra.Command {
   offhours status -n staging
   offhours status -A
 
+  # What is up tonight although its schedule says asleep?
+  offhours status -A --state held,contested
+
   # Why is my app gone?
   offhours status deployment/web`,
 	}
 	t := a.newTarget(cmd).withAllNamespaces(cmd)
 	var output format
 	output.bind(cmd)
+	var states stateFilter
+	states.bind(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := t.load(cmd, args)
 		if err != nil {
 			return err
 		}
-		rows, err := s.Rows(cmd.Context(), s.Workloads)
+		all, err := s.Rows(cmd.Context(), s.Workloads)
 		if err != nil {
 			return err
+		}
+		rows := states.apply(all)
+		if len(rows) == 0 && len(all) > 0 {
+			t.note("no workload is " + strings.ReplaceAll(states.String(), " ", " or "))
 		}
 		switch {
 		case output != forPeople:
 			return t.out.encode(output, rows)
 		case len(args) > 0 && len(rows) == 1:
-			t.describe(rows[0])
+			t.describe(rows[0], s.Controller.Namespace)
 		default:
 			t.tabulate(rows)
-			if hasWholeNamespaces := len(args) == 0 && t.selector == ""; hasWholeNamespaces {
+			if hasWholeNamespaces := len(args) == 0 && t.selector == "" && len(states) == 0; hasWholeNamespaces {
 				t.tabulateStillRunning(cmd.Context(), s, rows)
 			}
 		}
 		t.warnAbout(rows)
+		if isFleet := t.allNamespaces && len(args) == 0 && len(all) > 0; isFleet {
+			t.out.line()
+			t.out.line(cell{summary(all), bold})
+		}
 		return nil
 	}
 	return cmd
@@ -70,7 +85,7 @@ func (t *target) tabulate(rows []overview.Row) {
 	lines := [][]cell{t.columns(cell{"NAMESPACE", bold}, heading("NAME", "STATE", "REPLICAS", "NEXT", "REASON")...)}
 	for _, row := range rows {
 		lines = append(lines, t.columns(text("%s", row.Namespace),
-			text("%s", row.Ref), stateCell(row), text("%s", row.Count), phraseCell(row.Outlook), cell{row.Reason, faint}))
+			text("%s", row.Ref), stateCell(row), text("%s", row.Count), phraseCell(row.OutlookInItsZone), cell{row.Reason, faint}))
 	}
 	t.out.table(lines)
 }

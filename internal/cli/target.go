@@ -110,7 +110,13 @@ func (t *target) load(cmd *cobra.Command, args []string) (*overview.Snapshot, er
 		return nil, err
 	}
 	t.loaded = scope
-	t.note(s.Notes...)
+	for _, note := range s.Notes {
+		if s.Controller.IsInvalid && note == s.Controller.Caveat() {
+			t.warn(note)
+		} else {
+			t.note(note)
+		}
+	}
 	if len(s.Workloads) == 0 && t.allNamespaces {
 		t.note("no workloads found")
 	} else if len(s.Workloads) == 0 {

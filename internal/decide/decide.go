@@ -40,7 +40,7 @@ func (c course) decision() Decision {
 	d := Decision{
 		Values: c.step.Values, Before: c.Values(), Change: c.step.change,
 		Managed: c.intent.Cause != unmanaged, Needs: c.needs(), Parked: c.step.parked,
-		Reason: cmp.Or(c.step.reason, c.intent.why()), Outlook: c.outlook(),
+		Reason: cmp.Or(c.step.reason, c.intent.why()), Outlook: c.outlook(), Zone: c.zone(),
 		Due: c.due(), Recheck: c.timer(),
 		Announcement: c.announcement(), Memory: c.memory(),
 		IsUrgent: c.deployWakes() && c.intent.Phase != Asleep, from: c.observed, recentWake: c.recentWakeAfter(c.step),

@@ -40,6 +40,8 @@ type Decision struct {
 	Reason string
 	// Outlook says what comes next: "wakes Mon 08:00". It can be empty.
 	Outlook string
+	// Zone is the one in which those two tell times.
+	Zone *time.Location
 	// Due is when the Change fell due. Where that is not known exactly, it errs on the late side.
 	Due time.Time
 	// Recheck is the next instant at which time alone can change it, or zero.

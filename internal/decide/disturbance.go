@@ -70,7 +70,7 @@ func (f *Facts) disturbanceBeforeFirstSight() disturbance {
 // an invalid or excluded workload has no overrides.
 func (f *Facts) wasToldToSleep(previous sighting) bool {
 	override, _ := f.Policy.LiveOverride(f.now)
-	if cameBySelection := previous.policy.IsUnselected && override.Source == policy.FromNamespace; cameBySelection {
+	if cameBySelection := previous.policy.Barrier == policy.Unselected && override.Source == policy.FromNamespace; cameBySelection {
 		return false
 	}
 	return slices.ContainsFunc(f.Policy.Settings, func(setting policy.Setting) bool {
@@ -81,7 +81,7 @@ func (f *Facts) wasToldToSleep(previous sighting) bool {
 
 func (f *Facts) lostExemption(previous sighting) bool {
 	isExempt := func(p *policy.Policy, isProtected bool) bool {
-		return isProtected || p.Excluded || p.IsUnselected || len(p.Faults) > 0
+		return isProtected || p.Excluded || p.Barrier == policy.Unselected || len(p.Faults) > 0
 	}
 	return isExempt(previous.policy, previous.isProtected) && !isExempt(f.Policy, f.isProtected())
 }

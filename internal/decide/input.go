@@ -36,8 +36,18 @@ type Input struct {
 	OrderTimeout time.Duration
 	// KindIsOff means that its kind is an Extra one, and is not known to be among --extra-kinds.
 	KindIsOff bool
+	// Owner is zero unless another object controls the workload.
+	Owner Owner
 	// Refusal is nil unless the API server has found the count of its sleep invalid.
 	Refusal *Refusal
+}
+
+// Owner is an object that would undo any scaling of what it owns.
+type Owner struct {
+	// Name is its kind/name.
+	Name string
+	// OffKind is its kind, if that is in the catalogue but is not known to be among --extra-kinds.
+	OffKind string
 }
 
 // Refusal is a value for sleep that the API server's validation does not allow. No retry would mend that.

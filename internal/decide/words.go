@@ -59,14 +59,36 @@ func (f *Facts) whyLeftAlone() string {
 		return "offhours never scales itself"
 	case f.Policy.Excluded:
 		return "excluded by offhours/exclude"
+	case len(f.Policy.Faults) > 0 && f.Policy.Faults[0].Source == policy.FromController:
+		return "the controller's --" + f.Policy.Faults[0].Key.Flag() + " is invalid"
 	case len(f.Policy.Faults) > 0:
 		return "invalid " + usertext.Plain(string(f.Policy.Faults[0].Key))
-	case f.Policy.IsUnselected:
+	case f.Policy.Barrier == policy.Unselected:
 		return whyUnselected(f.Policy.SettingOf(policy.Selector))
 	case len(f.Policy.Overrides) > 0:
 		return "its override has ended, and it has no schedule"
 	default:
-		return "it has no schedule"
+		return "it has no schedule" + f.whyNoneIsInherited()
+	}
+}
+
+// whyNoneIsInherited is empty where there is nothing to inherit, and nothing in the way.
+func (f *Facts) whyNoneIsInherited() string {
+	switch {
+	case f.HasFinished:
+		return ", as it has finished"
+	case f.Owner.OffKind != "":
+		return fmt.Sprintf(", as it is owned by %s; --extra-kinds leaves out %s", f.Owner.Name, f.Owner.OffKind)
+	case f.Owner.Name != "":
+		return ", as it is owned by " + f.Owner.Name
+	case f.KindIsOff:
+		return fmt.Sprint("; --extra-kinds leaves out ", f.Kind.GroupResource())
+	case f.Policy.Barrier == policy.UnlistedKind:
+		return fmt.Sprintf(", as %s leaves out %s", policy.Kinds, f.Kind.Resource)
+	case f.Policy.Barrier == policy.ProtectedNamespace:
+		return ", as none is inherited in " + f.Ref.Namespace
+	default:
+		return ""
 	}
 }
 

@@ -57,3 +57,11 @@ func NamesOf(kinds []*Kind) (names []string) {
 func Choices() string {
 	return strings.Join(NamesOf(BuiltInWorkloads), ", ") + " or one of --extra-kinds"
 }
+
+// NameOf returns any kind's name as kubectl takes it: "deployment", "rollout.argoproj.io".
+func NameOf(kind schema.GroupKind) string {
+	if IsCustomGroup(kind.Group) {
+		return strings.ToLower(kind.Kind) + "." + kind.Group
+	}
+	return strings.ToLower(kind.Kind)
+}

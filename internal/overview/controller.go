@@ -2,6 +2,7 @@ package overview
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,8 +24,10 @@ type Controller struct {
 	// Namespace is where it is, or where it was looked for first.
 	Namespace string
 	// Unknown says why the Settings are a guess. It is empty if they are not.
-	Unknown  string
-	Activity Activity
+	Unknown string
+	// IsInvalid means that its ConfigMap was read, and that Unknown says what is wrong with it.
+	IsInvalid bool
+	Activity  Activity
 }
 
 // Activity is what the controller's Lease says.
@@ -46,7 +49,10 @@ func FindController(ctx context.Context, scope Scope) Controller {
 	for i, namespace := range scope.ControllerNamespaces {
 		installed, err := settings.Installed(ctx, scope.API, namespace)
 		candidate := Controller{Settings: installed, Namespace: namespace}
-		isFirstFound := i == 0 || found.Unknown != ""
+		if _, candidate.IsInvalid = errors.AsType[settings.InvalidError](err); candidate.IsInvalid {
+			candidate.Settings, candidate.Unknown, err = settings.None(), err.Error(), nil
+		}
+		isFirstFound := i == 0 || found.isMissing()
 		isBetter := candidate.watches(scope.Namespace) && !found.watches(scope.Namespace)
 		switch {
 		case err == nil && (isFirstFound || isBetter):
@@ -74,6 +80,20 @@ func activityOf(lease coordinationv1.LeaseSpec, now time.Time) Activity {
 		return Stopped
 	}
 	return Running
+}
+
+func (c Controller) isMissing() bool { return c.Unknown != "" && !c.IsInvalid }
+
+// Caveat says what the reader has to know of its Settings, or is empty.
+func (c Controller) Caveat() string {
+	switch {
+	case c.IsInvalid:
+		return c.Unknown + "; the controller will not start until that is mended, and its defaults are left out here"
+	case c.isMissing():
+		return "the controller's defaults are unknown, and so are its extra kinds, as " + c.Unknown + "; if it is installed elsewhere, pass --controller-namespace"
+	default:
+		return ""
+	}
 }
 
 func (c Controller) watches(namespace string) bool {

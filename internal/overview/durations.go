@@ -8,11 +8,17 @@ import (
 
 // When writes an instant on the clock of now's zone, and how far off it is: "Mon 08:00 CET, in 2d11h".
 func When(at, now time.Time) string {
-	layout := "Mon 15:04 MST"
-	if at.Sub(now) >= 6*Day {
+	at = at.In(now.Location())
+	var layout string
+	switch {
+	case at.Sub(now) < 6*Day:
+		layout = "Mon 15:04 MST"
+	case at.Year() == now.Year():
 		layout = "Mon 2 Jan 15:04 MST"
+	default:
+		layout = "Mon 2 Jan 2006 15:04 MST"
 	}
-	return at.In(now.Location()).Format(layout) + ", in " + Roughly(at.Sub(now))
+	return at.Format(layout) + ", in " + Roughly(at.Sub(now))
 }
 
 // Roughly writes a duration in its two largest units.

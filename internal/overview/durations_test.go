@@ -15,6 +15,7 @@ func TestWhen(t *testing.T) {
 		24*time.Hour - time.Second: "Sat 20:59 JST, in 1d",
 		59 * time.Hour:             "Mon 08:00 JST, in 2d11h",
 		240 * time.Hour:            "Mon 25 Jan 21:00 JST, in 10d",
+		400 * Day:                  "Sat 19 Feb 2028 21:00 JST, in 400d",
 	} {
 		if got := When(friday.Add(ahead).UTC(), friday); got != want {
 			t.Errorf("%s ahead is %q, want %q", ahead, got, want)

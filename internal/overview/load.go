@@ -45,8 +45,8 @@ func (scope Scope) prepare(ctx context.Context) (*Snapshot, []*kinds.Kind) {
 	controller := FindController(ctx, scope)
 	s := &Snapshot{Fleet: workload.NewFleet(controller.Config), Controller: controller}
 	s.Fleet.SetCalendars(settings.InstalledCalendars(ctx, scope.API, controller.Namespace))
-	if controller.Unknown != "" {
-		s.note("the controller's defaults are unknown, and so are its extra kinds, as %s; if it is installed elsewhere, pass --controller-namespace", controller.Unknown)
+	if caveat := controller.Caveat(); caveat != "" {
+		s.note("%s", caveat)
 	}
 	found, problems := scope.API.FindKinds(ctx, controller.ExtraKinds, controller.Entries...)
 	for _, problem := range problems {

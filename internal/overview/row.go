@@ -9,6 +9,9 @@ import (
 // Stopping is the State of a Row that offhours has put to sleep, while the status of its Extra kind does not show that.
 const Stopping State = "stopping"
 
+// States is those that a Row can have.
+var States = []State{Awake, Asleep, Stopping, Held, Contested}
+
 // Row is all that the commands and the page show of a workload. They see nothing else of it, so they cannot grow rules
 // of their own. Its JSON is what `status -o json` promises.
 type Row struct {
@@ -38,9 +41,9 @@ type Row struct {
 type Details struct {
 	// Count is "3", "0 of 3" or "suspended". CountWithUnit has "3 replicas" for the first.
 	Count, CountWithUnit string
-	// Outlook is Next in words, on the clock of the Snapshot's Now.
-	Outlook            Phrase
-	LastRequestInWords string
+	// Outlook is Next in words, on the clock of the Snapshot's Now. OutlookInItsZone is on the clock that Reason uses.
+	Outlook, OutlookInItsZone Phrase
+	LastRequestInWords        string
 	// Progress says how far the pods are on their way to the state that the workload is to be in.
 	Progress Phrase
 	// Timeline is for a week at least, and begins with what the workload is to be now.
@@ -57,6 +60,8 @@ type Details struct {
 
 	Managed, Excluded, IsOffhours, HasSchedule bool
 	Zone                                       *time.Location
+	// Owner is the kind/name of its controlling owner, or is empty.
+	Owner string
 	// Fault is where the first invalid setting is, or is empty.
 	Fault policy.Source
 	// Defaults is the built-in values that apply for lack of a setting.

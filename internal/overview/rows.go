@@ -44,8 +44,9 @@ func (s *Snapshot) row(ctx context.Context, g workload.Gathered, d decide.Decisi
 		row.WaitsFor = Names(d.Wait.For)
 	}
 	err := s.lookAhead(ctx, &row, d)
-	row.Outlook, row.Progress, row.Warnings = outlook(row, d.Wait, s.Now), progress(row, g.Input, d.Wait), s.warnings(row, d)
-	row.Outlook = withUse(row.Outlook, g.Input, d)
+	row.Progress, row.Warnings = progress(row, g.Input, d.Wait), append(row.Warnings, s.warnings(row, d)...)
+	row.Outlook = withUse(outlook(row, d.Wait, s.Now), g.Input, d)
+	row.OutlookInItsZone = withUse(outlook(row, d.Wait, s.Now.In(d.Zone)), g.Input, d)
 	if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
 		row.Warnings = append(row.Warnings, "its week is not shown whole, as "+err.Error())
 	}
@@ -71,10 +72,10 @@ func (s *Snapshot) describe(g workload.Gathered) Row {
 	p := g.Policy
 	row := Row{
 		Identity: s.Identify(g.Ref), State: State(g.State.Phase.String()), Replicas: g.Replicas, Ready: g.Ready,
-		Settings: settingsOf(p, s.Now), WakeOn: p.WakeOn,
+		Settings: settingsOf(p, s.Now), WakeOn: p.WakeOn, Warnings: s.misspellings(g.Object),
 		Details: Details{
 			Ignored: s.Controller.Ignores(g.Object), Excluded: p.Excluded, IsOffhours: p.Self, HasSchedule: p.HasHours(), Zone: p.Zone,
-			Defaults: defaultsOf(p), NeededBy: Names(s.Fleet.Dependents(g.Ref)),
+			Defaults: defaultsOf(p), NeededBy: Names(s.Fleet.Dependents(g.Ref)), Owner: g.Owner.Name,
 		},
 	}
 	if g.State.Restore.Known {

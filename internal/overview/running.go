@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -85,13 +84,7 @@ var (
 	replicaSetKind = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
 )
 
-func (n objectName) String() string {
-	kind := schema.GroupResource{Resource: strings.ToLower(n.kind.Kind)}
-	if kinds.IsCustomGroup(n.kind.Group) {
-		kind.Group = n.kind.Group
-	}
-	return kind.String() + "/" + n.name
-}
+func (n objectName) String() string { return kinds.NameOf(n.kind) + "/" + n.name }
 
 func controllerOf(object metav1.Object) (objectName, bool) {
 	owner := metav1.GetControllerOfNoCopy(object)

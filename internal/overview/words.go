@@ -7,6 +7,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/usertext"
+	"github.com/kube-offhours/offhours/internal/workload"
 )
 
 func count(row Row, kind *kinds.Kind) (bare, withUnit string) {
@@ -127,4 +128,17 @@ func (s *Snapshot) warnings(row Row, d decide.Decision) (warnings []string) {
 	default:
 		return warnings
 	}
+}
+
+// misspellings tells of the annotations, on a workload and on its Namespace, whose prefix is nearly ours.
+func (s *Snapshot) misspellings(o *workload.Object) (warnings []string) {
+	for _, misspelling := range o.Misspellings {
+		warnings = append(warnings, misspelling.String())
+	}
+	if namespace := s.Fleet.Get(workload.NamespaceRef(o.Ref.Namespace)); namespace != nil {
+		for _, misspelling := range namespace.Misspellings {
+			warnings = append(warnings, "on its Namespace, "+misspelling.String())
+		}
+	}
+	return warnings
 }

@@ -44,8 +44,8 @@ func (c *cache) get(key string, parse func() *Policy) *Policy {
 	return policy
 }
 
-func cacheKey(settings []Setting, isUnselected bool) string {
-	key := strconv.AppendBool(make([]byte, 0, 256), isUnselected)
+func cacheKey(settings []Setting, barrier Barrier) string {
+	key := append(make([]byte, 0, 256), byte(barrier))
 	for _, setting := range settings {
 		for _, part := range [...]string{string(setting.Key), string(setting.Source), setting.Value} {
 			key = append(append(strconv.AppendInt(key, int64(len(part)), 10), ':'), part...)

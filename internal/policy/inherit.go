@@ -31,16 +31,17 @@ type Namespace struct {
 var protectedNamespaces = []string{"kube-system", "kube-public", "kube-node-lease"}
 
 // inherit returns the settings that apply to a workload, key by key, in the order of Keys; then the unknown ones.
-func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings []Setting, isUnselected bool) {
+func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings []Setting, _ Barrier) {
 	own := subject.Annotations
 	above := []layer{{FromNamespace, namespace.Annotations}, {FromController, defaults.reaching(namespace)}}
 	above = withOneForm(own, above)
 	h := heir{own: own, namespace: namespace.Annotations}
-	h.reachable = !subject.Owned && !slices.Contains(protectedNamespaces, namespace.Name)
-	isOfListedKind := h.reachable && kindsCover(subject, above)
-	h.covered = isOfListedKind && selectorCovers(subject, above)
+	barrier := barrierOf(subject, namespace, above)
+	h.reachable, h.covered = barrier != Owned && barrier != ProtectedNamespace, barrier == NoBarrier
 	hasTriggerAbove := slices.ContainsFunc(above, func(l layer) bool { return l.annotations.hasAny(triggers...) })
-	h.unselected = isOfListedKind && !h.covered && hasTriggerAbove && h.takesTriggers()
+	if hasSomethingToInherit := hasTriggerAbove && h.takesTriggers(); hasSomethingToInherit {
+		h.barrier = barrier
+	}
 
 	for _, key := range Keys {
 		if value, isOwn := own[key]; isOwn {
@@ -59,7 +60,22 @@ func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings 
 			settings = append(settings, setting)
 		}
 	}
-	return settings, h.unselected
+	return settings, h.barrier
+}
+
+func barrierOf(subject Subject, namespace Namespace, above []layer) Barrier {
+	switch {
+	case subject.Owned:
+		return Owned
+	case slices.Contains(protectedNamespaces, namespace.Name):
+		return ProtectedNamespace
+	case !kindsCover(subject, above):
+		return UnlistedKind
+	case !selectorCovers(subject, above):
+		return Unselected
+	default:
+		return NoBarrier
+	}
 }
 
 // withOneForm takes out of the layers the form of the schedule that a nearer level does not use: hours, or the pair of
@@ -90,8 +106,7 @@ type heir struct {
 	reachable bool
 	// covered means that it is reachable, that offhours/kinds lists its kind, and that offhours/selector matches it.
 	covered bool
-	// unselected means that only offhours/selector keeps a schedule or an override from it.
-	unselected bool
+	barrier Barrier
 }
 
 func (h heir) inherits(key Key) bool {
@@ -100,7 +115,7 @@ func (h heir) inherits(key Key) bool {
 	switch {
 	case isHidden:
 		return false
-	case key == Selector && h.unselected:
+	case key == Selector && h.barrier == Unselected:
 		return true
 	case key == Kinds, key == Selector:
 		return h.covered && h.takesTriggers()

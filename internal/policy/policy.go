@@ -19,9 +19,8 @@ type Policy struct {
 	// Excluded workloads have no Schedule, Overrides or Faults.
 	Excluded bool
 	// Self is the controller's own Deployment, which is always Excluded.
-	Self bool
-	// IsUnselected means that it would inherit a schedule or an override, if its labels matched offhours/selector.
-	IsUnselected bool
+	Self    bool
+	Barrier Barrier
 
 	// Schedule is nil where there is no start, stop or window.
 	Schedule *schedule.Schedule
@@ -53,6 +52,19 @@ type Policy struct {
 	WakeOn, WakeIgnore []string
 	WakeFor            time.Duration
 }
+
+// Barrier is what keeps a schedule or an override from a workload that would otherwise inherit it.
+type Barrier byte
+
+// The barriers. Of several, the first one counts.
+const (
+	NoBarrier Barrier = iota
+	Owned
+	ProtectedNamespace
+	// UnlistedKind is by offhours/kinds, and Unselected by offhours/selector.
+	UnlistedKind
+	Unselected
+)
 
 // Override is an awake-until or an asleep-until.
 type Override struct {

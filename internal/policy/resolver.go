@@ -34,10 +34,10 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 	if subject.IsOverLimit {
 		return &Policy{Faults: []Fault{{Setting: Setting{Key: Prefix + "*", Source: FromWorkload}, Cause: errNamespaceFull}}, Zone: time.UTC}
 	}
-	settings, isUnselected := inherit(subject, namespace, r.defaults)
-	policy := r.parsed.get(cacheKey(settings, isUnselected), func() *Policy {
+	settings, barrier := inherit(subject, namespace, r.defaults)
+	policy := r.parsed.get(cacheKey(settings, barrier), func() *Policy {
 		policy := parse(settings, r.calendars)
-		policy.IsUnselected = isUnselected
+		policy.Barrier = barrier
 		if policy.Excluded {
 			policy.Faults = nil
 		}

@@ -48,7 +48,7 @@ func TestSelector(t *testing.T) {
 			got = "hours"
 		case len(p.Overrides) > 0:
 			got = "override"
-		case p.IsUnselected:
+		case p.Barrier == Unselected:
 			got = "unselected"
 		}
 		if !strings.Contains(got, c.want) || (c.want == "hours" && got != c.want) {

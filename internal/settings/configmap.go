@@ -3,6 +3,7 @@ package settings
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -19,7 +20,21 @@ func Installed(ctx context.Context, reader client.Reader, namespace string) (Set
 	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: Name}, &configMap); err != nil {
 		return Settings{}, fmt.Errorf("reading the ConfigMap %s/%s: %w", namespace, Name, err)
 	}
-	return FromConfigMap(&configMap)
+	installed, err := FromConfigMap(&configMap)
+	if err != nil {
+		return installed, InvalidError{namespace, err}
+	}
+	return installed, nil
+}
+
+// InvalidError is for a ConfigMap with which the controller refuses to start.
+type InvalidError struct {
+	Namespace string
+	Cause     error
+}
+
+func (e InvalidError) Error() string {
+	return fmt.Sprintf("the ConfigMap %s/%s is invalid: %s", e.Namespace, Name, strings.ReplaceAll(e.Cause.Error(), "\n", "; "))
 }
 
 // FromConfigMap reads the OFFHOURS_… variables as the controller does.

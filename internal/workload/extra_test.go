@@ -200,8 +200,8 @@ func TestWhatIsNeverWritten(t *testing.T) {
 		{"psmdb", "{metadata: {finalizers: [other, percona.com/delete-psmdb-pvc]}, spec: {}}", "deletes the volumes"},
 		{"autoscalingrunnerset", "spec: {}", "parked"},
 		{
-			"sts", "{metadata: {annotations: {offhours/stop: '20:00'}, ownerReferences: [{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, controller: true}]}, spec: {}}",
-			"it has no schedule",
+			"sts", "{metadata: {annotations: {offhours/stop: '20:00'}, ownerReferences: [{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, name: k8s, controller: true}]}, spec: {}}",
+			"it has no schedule, as it is owned by prometheus.monitoring.coreos.com/k8s",
 		},
 	} {
 		s := newScene(t)

@@ -53,7 +53,7 @@ func (f *Fleet) Gather(ref decide.Ref) Gathered {
 	defer f.lock.RUnlock()
 	g := Gathered{Input: decide.Input{Ref: ref, OrderTimeout: f.config.OrderTimeout, LatestApply: f.applies[ref.Namespace]}}
 	if o := f.get(ref); o.exists() && o.Kind.Role == kinds.Workload {
-		g.Object, g.Kind, g.Workload = o, o.Kind, o.Workload
+		g.Object, g.Kind, g.Workload, g.Owner = o, o.Kind, o.Workload, f.ownerOf(o)
 		g.KindIsOff = o.extra != nil && !slices.Contains(f.config.ExtraKinds, o.Kind.GroupResource())
 		f.inherit(&g)
 	}

@@ -67,10 +67,3 @@ func (f *Fleet) borrowersOf(ref decide.Ref) (borrowers []*Object) {
 	}
 	return borrowers
 }
-
-// hasOwner also knows the owners that set no ownerReferences: that of a StatefulSet which lends its status, and that of a
-// Deployment which is kept at 0 only for its template.
-func (f *Fleet) hasOwner(o *Object) bool {
-	hasPodsOfItsOwn := o.Kind == kinds.Deployments && max(o.Replicas, o.State.Restore.N) > 0
-	return o.Owned || (!hasPodsOfItsOwn && len(f.borrowersOf(o.Ref)) > 0)
-}

@@ -9,10 +9,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +30,7 @@ type Object struct {
 	ResourceVersion string
 	Annotations     policy.Annotations
 	Notes           []policy.Note
+	Misspellings    []policy.Misspelling
 	Labels          policy.Labels
 	// Deleting objects are left alone.
 	Deleting bool
@@ -57,6 +56,8 @@ type Object struct {
 	// extra is nil for the kinds that are always watched.
 	extra *extra
 	after []policy.Target
+	// owner is nil unless it is Owned.
+	owner *owner
 	// ourEntries is the places of our entries in managedFields.
 	ourEntries []int
 	// otherAnnotations is the number of those that are not settings of offhours.
@@ -81,15 +82,17 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 	o := &Object{
 		Kind: kind.Origin(), Ref: decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
 		UID: from.GetUID(), ResourceVersion: from.GetResourceVersion(),
-		Deleting: from.GetDeletionTimestamp() != nil, Owned: metav1.GetControllerOfNoCopy(from) != nil,
+		Deleting: from.GetDeletionTimestamp() != nil, owner: ownerOf(from),
 	}
+	o.Owned = o.owner != nil
 	o.Created = decide.StampOf(from.GetCreationTimestamp().Time)
-	if !isOperatorsChild(from) {
+	if !o.owner.isOperator() {
 		o.Annotations, o.Notes = policy.Pick(from.GetAnnotations()), policy.ReadNotes(from.GetAnnotations(), o.Source())
 	}
 	o.otherAnnotations = len(from.GetAnnotations()) - len(o.Annotations)
 	o.Annotations = o.Annotations.Bounded()
 	o.Labels, o.HasPeersCount = policy.PickLabels(from.GetLabels()), peers.HasSavedCount(from.GetAnnotations())
+	o.Misspellings = policy.Misspellings(from.GetAnnotations())
 
 	// Some operators copy an owner's labels to what it owns. It is then the owner that sleeps.
 	isPlainChild := o.Owned && len(o.Annotations) == 0
@@ -112,13 +115,6 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 	}
 	o.HasStrayLabels = (hasState || o.Autoscaler != nil) && o.fields().labels(o).differFrom(from.GetLabels())
 	return o
-}
-
-// isOperatorsChild tells whether the object belongs to a custom kind of the Catalogue. Some of their operators copy an owner's
-// annotations to what it owns, and all of them would undo a change to it.
-func isOperatorsChild(object client.Object) bool {
-	owner := metav1.GetControllerOfNoCopy(object)
-	return owner != nil && kinds.WithGroupKind(kinds.Extras, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) != nil
 }
 
 // Source is what the object's annotations are to a workload's Policy.

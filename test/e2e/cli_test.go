@@ -89,10 +89,13 @@ func TestCommandsAtNight(t *testing.T) {
 	api.waitFor(0, asleep)
 	admin, here := ns.administrator(), " --controller-namespace="+ns.name
 
-	admin.sees("status"+here, `deployment/web +asleep +1 of 3 +wakes \w+ \d\d:\d\d JST, in (1h5\dm|2h) +stop at`,
+	admin.sees("status"+here, `deployment/web +asleep +1 of 3 +wakes \w+ \d\d:\d\d UTC, in (1h5\dm|2h) +stop at`,
 		`cronjob/report +awake +active +- +it has no schedule`, `warning: deployment/typo: .*did you mean Asia/Tokyo`, "!\x1b", "!note:")
-	admin.sees("status deploy/web"+here, `offhours/stop .*its Namespace`, `offhours/stop-replicas +1 +the workload`,
+	admin.sees("status deploy/web"+here, `On your clock: +wakes .* JST`, `offhours/stop .*its Namespace`, `offhours/stop-replicas +1 +the workload`,
 		`offhours/grace +0 +the controller's --default-grace`, `kubectl offhours wake deployment/web -n `+ns.name)
+	admin.sees("status -A --state asleep,held"+here, ns.name+" +deployment/web", "!"+ns.name+" +cronjob/report",
+		`\n\d+ workloads in \d+ namespaces?: \d+ awake \(\d+ left alone\), \d+ asleep.*; \d+ with a warning\n$`)
+	admin.sees("status --state contested"+here, "note: no workload is contested", "!NAME")
 	admin.sees("status -l tier=front -o json", `"kind": "Deployment"`, `"restoreReplicas": 3`, "!api")
 	admin.sees("status --controller-namespace=elsewhere", "note: the controller's defaults are unknown")
 	admin.sees("plan web --for 3h -o yaml", `(?s)replicas: 1\s+state: asleep.*replicas: 3\s+state: awake`)

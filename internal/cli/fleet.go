@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/usertext"
+)
+
+// stateFilter is the value of --state. An empty one lets all through.
+type stateFilter []overview.State
+
+func (f *stateFilter) bind(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "state", "only workloads in these states, with commas: "+strings.Join(stateNames(), ", "))
+	onCompletion(cmd, "state", cobra.FixedCompletions(stateNames(), cobra.ShellCompDirectiveNoFileComp))
+}
+
+func stateNames() (names []string) {
+	for _, state := range overview.States {
+		names = append(names, string(state))
+	}
+	return names
+}
+
+func (f *stateFilter) Type() string   { return "states" }
+func (f *stateFilter) String() string { return strings.Trim(fmt.Sprint(*f), "[]") }
+
+func (f *stateFilter) Set(value string) error {
+	for _, name := range usertext.Split(strings.ToLower(value), ", ") {
+		if !slices.Contains(stateNames(), name) {
+			return fmt.Errorf("write some of %s", strings.Join(stateNames(), ", "))
+		}
+		*f = append(*f, overview.State(name))
+	}
+	return nil
+}
+
+func (f *stateFilter) apply(rows []overview.Row) []overview.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row overview.Row) bool { return len(*f) > 0 && !slices.Contains(*f, row.State) })
+}
+
+// summary is such as "12 workloads in 3 namespaces: 4 awake (2 left alone), 8 asleep; 1 with a warning".
+func summary(rows []overview.Row) string {
+	namespaces, inState := sets.New[string](), map[overview.State]int{}
+	var leftAlone, warned int
+	for _, row := range rows {
+		namespaces.Insert(row.Namespace)
+		inState[row.State]++
+		if row.State == overview.Awake && !row.Managed {
+			leftAlone++
+		}
+		if len(row.Warnings) > 0 {
+			warned++
+		}
+	}
+	var counts []string
+	for _, state := range overview.States {
+		if state == overview.Awake && leftAlone > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s (%d left alone)", inState[state], state, leftAlone))
+		} else if inState[state] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", inState[state], state))
+		}
+	}
+	words := fmt.Sprintf("%s in %s: %s", plural(len(rows), "workload"), plural(namespaces.Len(), "namespace"), strings.Join(counts, ", "))
+	if warned > 0 {
+		words += fmt.Sprintf("; %d with a warning", warned)
+	}
+	return words
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
