@@ -66,16 +66,9 @@ func summary(rows []overview.Row) string {
 			counts = append(counts, fmt.Sprintf("%d %s", inState[state], state))
 		}
 	}
-	words := fmt.Sprintf("%s in %s: %s", plural(len(rows), "workload"), plural(namespaces.Len(), "namespace"), strings.Join(counts, ", "))
+	words := fmt.Sprintf("%s in %s: %s", count(len(rows), "workload"), count(namespaces.Len(), "namespace"), strings.Join(counts, ", "))
 	if warned > 0 {
 		words += fmt.Sprintf("; %d with a warning", warned)
 	}
 	return words
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

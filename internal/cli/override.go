@@ -12,14 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
-
-const pollEvery = time.Second
 
 var overrideHelp = map[override.Action]struct{ short, more, example string }{
 	override.Wake: {
@@ -186,48 +183,4 @@ func (c *overrideCommand) showEdits(results override.Results, err error) {
 	}
 	slices.Sort(notes)
 	c.note(slices.Compact(notes)...)
-}
-
-// follow shows each step until all workloads have arrived. It outlasts a request that fails.
-func (c *overrideCommand) follow(ctx context.Context, results override.Results, timeout time.Duration) (last override.Review, _ error) {
-	began, deadline := c.clock.Now(), c.clock.After(timeout)
-	shown := map[decide.Ref]string{}
-	for review, err := results.Settle(ctx); ; review, err = results.Review(ctx) {
-		if err == nil {
-			var underway []string
-			last = review
-			if underway, err = c.showProgress(review.Rows, shown, c.clock.Since(began)); err != nil || len(underway) == 0 {
-				return last, err
-			}
-			err = errors.New(usertext.Some(underway))
-		}
-		select {
-		case <-ctx.Done():
-			return last, errors.New("interrupted; the override stays")
-		case <-deadline:
-			return last, fmt.Errorf("timed out after %s: %w", overview.Roughly(timeout), err)
-		case <-c.clock.After(pollEvery):
-		}
-	}
-}
-
-// showProgress fails for a workload that cannot arrive. With --all, those that are left out on purpose only get a warning.
-func (c *overrideCommand) showProgress(rows []overview.Row, shown map[decide.Ref]string, elapsed time.Duration) (underway []string, _ error) {
-	for _, row := range rows {
-		if obstacle := c.request.Obstacle(row); obstacle != "" {
-			if !c.request.All || obstacle == row.Ignored {
-				return nil, fmt.Errorf("there is no use in waiting for %s", c.subject(row.Ref))
-			}
-			continue
-		}
-		words := row.Progress.Words
-		if row.Progress.Tone != overview.Done {
-			underway = append(underway, fmt.Sprintf("%s is %s", c.subject(row.Ref), words))
-		}
-		if shown[row.Ref] != words {
-			shown[row.Ref] = words
-			c.err.line(cell{fmt.Sprintf("%6s  ", elapsed.Round(time.Second)), faint}, text("%s: ", c.subject(row.Ref)), phraseCell(row.Progress))
-		}
-	}
-	return underway, nil
 }

@@ -26,6 +26,10 @@ type Review struct {
 	// Rows has the Targets and, for a wake, what they need by offhours/after.
 	Rows     []overview.Row
 	Warnings []string
+	Arrival
+
+	// hindrances has an item for each namespace in which something is Underway.
+	hindrances []func(context.Context) map[decide.Ref]string
 }
 
 // Settle waits until the controller has acted and has released the fields, so that a deploy can follow at once. That the
@@ -60,10 +64,15 @@ func (r *Result) review(ctx context.Context, isOneOfMany bool) (Review, error) {
 		return Review{}, err
 	}
 	unreached, err := s.Rows(ctx, r.Unreached)
-	review := Review{Controller: s.Controller, Rows: rows, Warnings: r.warnings(s.Controller, rows, unreached)}
+	review := Review{Controller: s.Controller, Rows: rows, Warnings: r.warnings(s.Controller, rows, unreached), Arrival: r.arrival(rows, unreached)}
+	if underway := review.Underway; len(underway) > 0 {
+		review.hindrances = append(review.hindrances, func(ctx context.Context) map[decide.Ref]string { return r.scope.Hindrances(ctx, s.Fleet, underway) })
+	}
 	if isOneOfMany {
-		for i, warning := range review.Warnings {
-			review.Warnings[i] = "in " + r.scope.Namespace + ", " + warning
+		for _, lines := range [][]string{review.Warnings, review.Hopeless, review.Missed} {
+			for i, line := range lines {
+				lines[i] = "in " + r.scope.Namespace + ", " + line
+			}
 		}
 	}
 	return review, err
@@ -107,18 +116,4 @@ func (r *Result) withNeeds(s *overview.Snapshot) []decide.Ref {
 		}
 	}
 	return refs
-}
-
-// Obstacle says why the Request cannot have its effect on a workload, or is empty.
-func (r Request) Obstacle(row overview.Row) string {
-	switch {
-	case row.Ignored != "" && row.HasChangeDue:
-		return row.Ignored
-	case r.Action == Sleep && row.Timeline[0].State != overview.Asleep:
-		return "it stays awake: " + row.Reason
-	case r.Action == Wake:
-		return row.StaysDown
-	default:
-		return ""
-	}
 }

@@ -42,7 +42,8 @@ func (results Results) Review(ctx context.Context) (all Review, _ error) {
 		if err != nil {
 			return Review{}, err
 		}
-		all.Controller = review.Controller
+		all.add(review.Arrival)
+		all.Controller, all.hindrances = review.Controller, append(all.hindrances, review.hindrances...)
 		all.Rows, all.Warnings = append(all.Rows, review.Rows...), append(all.Warnings, review.Warnings...)
 	}
 	return all, nil

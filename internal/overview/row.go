@@ -53,6 +53,8 @@ type Details struct {
 	HasChangeDue bool
 	// IsSettling means that the controller is in the middle of a change: it waits briefly, or has yet to release a field.
 	IsSettling bool
+	// IsUp means that it is awake and ready, or that its autoscaler has it idle, or that it HasFinished.
+	IsUp, HasFinished bool
 	// Ignored says why the controller will not change it, or is empty.
 	Ignored string
 	// StaysDown says why a wake leaves it at 0, or is empty.

@@ -76,6 +76,7 @@ func (s *Snapshot) describe(g workload.Gathered) Row {
 		Details: Details{
 			Ignored: s.Controller.Ignores(g.Object), Excluded: p.Excluded, IsOffhours: p.Self, HasSchedule: p.HasHours(), Zone: p.Zone,
 			Defaults: defaultsOf(p), NeededBy: Names(s.Fleet.Dependents(g.Ref)), Owner: g.Owner.Name,
+			IsUp: g.IsReady() || g.HasFinished, HasFinished: g.HasFinished,
 		},
 	}
 	if g.State.Restore.Known {

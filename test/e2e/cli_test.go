@@ -164,6 +164,26 @@ func TestWakeWaitsUntilReady(t *testing.T) {
 	db.waitForField(".status.replicas", "")
 }
 
+func TestWakeNamesWhatKeepsPodsAway(t *testing.T) {
+	t.Parallel()
+	need(t, "kube-controller-manager")
+	ns := managedNamespace(t)
+	ns.annotate(night(atOnce))
+	admin := ns.administrator()
+	admin.isRefused("wake --all --for 1s --wait", "no workload has got ready")
+	admin.sees("resume --all")
+	web := ns.createDeployment("web", 1, nil)
+	web.waitFor(0, asleep)
+	web.waitForField(".status.replicas", "")
+
+	// No controller here fills in a quota's status, and admission goes by that.
+	ns.kubectl("create", "quota", "small", "--hard=pods=0")
+	ns.kubectl("patch", "quota", "small", "--subresource=status", `--patch={"status":{"hard":{"pods":"0"},"used":{"pods":"0"}}}`)
+	admin.sees("wake web")
+	web.waitForField(`.status.conditions[?(@.type=="ReplicaFailure")].status`, "True")
+	admin.isRefused("wake web --wait --timeout 1s", "timed out after 1s: deployment/web is .*exceeded quota: small")
+}
+
 func TestCommandsWithRightsInOneNamespace(t *testing.T) {
 	t.Parallel()
 	ns := managedNamespace(t)
