@@ -20,8 +20,13 @@ var (
 	invalidDesc   = prometheus.NewDesc("offhours_invalid_workloads", "Workloads left awake because a setting is invalid.", nil, nil)
 	overdueDesc   = prometheus.NewDesc("offhours_overdue_workloads", "Workloads whose change has been due for over a minute.", nil, nil)
 	unreadyDesc   = prometheus.NewDesc("offhours_unready_workloads", "Workloads that offhours has woken and that are not ready yet.", nil, nil)
-	freedCPUDesc  = prometheus.NewDesc("offhours_freed_cpu_core_seconds_total", "CPU requests freed by sleep, over time.", []string{"namespace"}, nil)
-	freedRAMDesc  = prometheus.NewDesc("offhours_freed_memory_byte_seconds_total", "Memory requests freed by sleep, over time.", []string{"namespace"}, nil)
+
+	// These two have only the series that are not 0, so that their number stays small with many namespaces.
+	namespaceWorkloadsDesc = prometheus.NewDesc("offhours_namespace_workloads", "Workloads with a schedule or a live override, by namespace and state.", []string{"namespace", "state"}, nil)
+	namespaceProblemsDesc  = prometheus.NewDesc("offhours_namespace_problems", "Workloads that are invalid, overdue or unready, by namespace.", []string{"namespace", "problem"}, nil)
+
+	freedCPUDesc = prometheus.NewDesc("offhours_freed_cpu_core_seconds_total", "CPU requests freed by sleep, over time.", []string{"namespace"}, nil)
+	freedRAMDesc = prometheus.NewDesc("offhours_freed_memory_byte_seconds_total", "Memory requests freed by sleep, over time.", []string{"namespace"}, nil)
 )
 
 // metrics is a prometheus.Collector. The gauges are counted at each scrape, so they cannot drift.
@@ -113,7 +118,7 @@ func (m *metrics) setFreed(namespace string, before, after workload.Requests) {
 }
 
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{workloadsDesc, invalidDesc, overdueDesc, unreadyDesc, freedCPUDesc, freedRAMDesc} {
+	for _, desc := range []*prometheus.Desc{workloadsDesc, invalidDesc, overdueDesc, unreadyDesc, namespaceWorkloadsDesc, namespaceProblemsDesc, freedCPUDesc, freedRAMDesc} {
 		out <- desc
 	}
 	m.transitions.Describe(out)
@@ -124,6 +129,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	m.collectWorkloads(out)
+	m.collectNamespaces(out)
 	m.collectFreed(out)
 	// A counter that first appears at 1 shows no increase.
 	for _, kind := range m.fleet.Kinds() {
@@ -162,6 +168,26 @@ func (m *metrics) collectWorkloads(out chan<- prometheus.Metric) {
 	}
 	for desc, value := range map[*prometheus.Desc]float64{invalidDesc: invalid, overdueDesc: overdue, unreadyDesc: unready} {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
+	}
+}
+
+func (m *metrics) collectNamespaces(out chan<- prometheus.Metric) {
+	type series struct {
+		desc             *prometheus.Desc
+		namespace, label string
+	}
+	counts := map[series]float64{}
+	now := m.clock.Now()
+	for ref, g := range m.records.allGauges {
+		counts[series{namespaceWorkloadsDesc, ref.Namespace, g.state()}] += oneIf(g.managed)
+		counts[series{namespaceProblemsDesc, ref.Namespace, "invalid"}] += oneIf(g.invalid)
+		counts[series{namespaceProblemsDesc, ref.Namespace, "overdue"}] += oneIf(g.isOverdue(now))
+		counts[series{namespaceProblemsDesc, ref.Namespace, "unready"}] += oneIf(g.isStarting)
+	}
+	for s, count := range counts {
+		if count > 0 {
+			out <- prometheus.MustNewConstMetric(s.desc, prometheus.GaugeValue, count, s.namespace, s.label)
+		}
 	}
 }
 

@@ -182,7 +182,8 @@ func TestMetrics(t *testing.T) {
 	w.faults = []fault{refused}
 	w.passAt(evening)
 	w.clock.Step(90 * time.Second)
-	expect(`offhours_overdue_workloads 1`, `offhours_write_failures_total{kind="deployment"} 1`, `offhours_workloads{kind="deployment",state="awake"} 1`)
+	expect(`offhours_overdue_workloads 1`, `offhours_write_failures_total{kind="deployment"} 1`, `offhours_workloads{kind="deployment",state="awake"} 1`,
+		`offhours_namespace_problems{namespace="dev",problem="overdue"} 1`, `offhours_namespace_workloads{namespace="dev",state="awake"} 1`)
 
 	w.passAt(w.clock.Now())
 	w.clock.Step(100 * time.Second)
@@ -192,7 +193,8 @@ func TestMetrics(t *testing.T) {
 
 	w.passAt(morning)
 	w.clock.Step(time.Hour)
-	expect(`offhours_unready_workloads 1`, fmt.Sprintf(`offhours_freed_cpu_core_seconds_total{namespace="dev"} %d`, (12*3600-90)/2))
+	expect(`offhours_unready_workloads 1`, `offhours_namespace_problems{namespace="dev",problem="unready"} 1`,
+		fmt.Sprintf(`offhours_freed_cpu_core_seconds_total{namespace="dev"} %d`, (12*3600-90)/2))
 	ready := w.deployment()
 	ready.Status.ReadyReplicas = 3
 	w.must(w.store.Status().Update(t.Context(), ready))

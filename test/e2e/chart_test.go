@@ -46,6 +46,7 @@ func TestChartValues(t *testing.T) {
 		{set: "namespaces={a},keda=true", renders: "resources: [scaledobjects]"},
 		{set: "serviceMonitor.enabled=true", renders: "honorLabels: true"},
 		{set: "prometheusRule.enabled=true", renders: "alert: OffhoursDown"},
+		{set: "prometheusRule.enabled=true,dryRun=true", renders: `{name="offhours-dry-run", namespace=~"default|"}`},
 		{set: "defaults.stop=20:00", refuses: "namespaceSelector"},
 		{set: "defaults.timeZone=UTC", refuses: "timeZone"},
 		{set: "extraKinds={rollouts}", refuses: "extraKinds"},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,11 +31,44 @@ func TestDashboardQueriesParse(t *testing.T) {
 	// promtool parses a query offline only as part of a rule.
 	rules := []byte("groups:\n- name: dashboard\n  rules:\n")
 	for i, q := range dashboardQueries(t) {
-		rules = fmt.Appendf(rules, "  - {record: query%d, expr: %q}\n", i, strings.ReplaceAll(q.Expr, "$__rate_interval", "5m"))
+		rules = fmt.Appendf(rules, "  - {record: query%d, expr: %q}\n", i, q.over("5m"))
 	}
 	file := filepath.Join(t.TempDir(), "rules.yaml")
 	must(t, os.WriteFile(file, rules, 0o600))
 	_, err := inRepository(t, "promtool", "check", "rules", file)
+	must(t, err)
+}
+
+// In the two hours, dev frees 2 cores and 4 GiB for one, with a restart of the controller in it, and qa 1 core throughout.
+const freedSeries = `
+- {series: 'offhours_freed_cpu_core_seconds_total{namespace="dev",pod="a"}', values: 9000x59 9000+120x30 stale}
+- {series: 'offhours_freed_cpu_core_seconds_total{namespace="dev",pod="b"}', values: _x89 0+120x30 3600x60}
+- {series: 'offhours_freed_cpu_core_seconds_total{namespace="qa",pod="c"}', values: 0+60x180}
+- {series: 'offhours_freed_memory_byte_seconds_total{namespace="dev",pod="a"}', values: 0x59 0+257698037760x30 stale}
+- {series: 'offhours_freed_memory_byte_seconds_total{namespace="dev",pod="b"}', values: _x89 0+257698037760x30 7730941132800x60}
+- {series: 'offhours_freed_cpu_core_seconds_total{namespace="dev",pod="trial"}', values: 0+600x180}
+- {series: 'offhours_freed_memory_byte_seconds_total{namespace="dev",pod="trial"}', values: 0+257698037760x180}
+- {series: 'leader_election_master_status{name="offhours-dry-run",pod="trial"}', values: 1x180}
+- {series: 'leader_election_master_status{name="offhours",pod="c"}', values: 1x180}`
+
+func TestDashboardShowsWhatWasFreed(t *testing.T) {
+	t.Parallel()
+	want := []string{
+		`{value: 4}`, `{labels: '{namespace="dev"}', value: 2}, {labels: '{namespace="qa"}', value: 2}`,
+		`{value: 4}`, `{labels: '{namespace="dev"}', value: 4}`,
+	}
+	totals := slices.DeleteFunc(dashboardQueries(t), func(q query) bool { return !strings.Contains(q.Expr, "$__range") })
+	if len(totals) != len(want) {
+		t.Fatalf("got %d queries over the range, want %d", len(totals), len(want))
+	}
+	tests := fmt.Appendf(nil, "tests:\n- interval: 1m\n  input_series:%s\n  promql_expr_test:\n", strings.ReplaceAll(freedSeries, "\n", "\n  "))
+	for i, q := range totals {
+		// Prometheus extrapolates at the ends of a series, so the figures are rounded.
+		tests = fmt.Appendf(tests, "  - {expr: %q, eval_time: 150m, exp_samples: [%s]}\n", "round("+q.over("2h")+", 0.25)", want[i])
+	}
+	file := filepath.Join(t.TempDir(), "tests.yaml")
+	must(t, os.WriteFile(file, tests, 0o600))
+	_, err := inRepository(t, "promtool", "test", "rules", file)
 	must(t, err)
 }
 
@@ -49,6 +83,7 @@ func TestAlertsAndDashboardUseWhatIsServed(t *testing.T) {
 	web := controlplane.Deployment(ns.name, "web", 3, annotations{"offhours/asleep-until": instant(in(5 * time.Second))})
 	web.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse("1"), "memory": resource.MustParse("1Gi")}
 	ns.create(web).waitForEvent("Woke")
+	ns.createDeployment("api", 1, night(atOnce)).waitFor(0, asleep)
 
 	queries := append(alertQueries(t), dashboardQueries(t)...)
 	eventually(t, func() error {
@@ -68,6 +103,11 @@ type query struct {
 	Annotations  map[string]string
 }
 
+// over fills in Grafana's variables.
+func (q query) over(length string) string {
+	return strings.NewReplacer("$__rate_interval", length, "$__range", length).Replace(q.Expr)
+}
+
 var (
 	metricInQuery   = regexp.MustCompile(`\(([a-z]+_\w+?)(?:_bucket)?[{\[)]`)
 	matcherInQuery  = regexp.MustCompile(`(\w+)=~?"([^"]*)"`)
@@ -77,6 +117,8 @@ var (
 
 // check fails unless the metric is served, with each label and label value that the query names.
 func (q query) check(served controlplane.Metrics) error {
+	// What leaves out a dry run is not served here, and neither is the namespace that a scrape adds.
+	q.Expr, _, _ = strings.Cut(strings.Replace(q.Expr, `, namespace=~"offhours|"`, "", 1), " unless ")
 	metrics := metricInQuery.FindAllStringSubmatch(q.Expr, -1)
 	if len(metrics) != 1 || served[metrics[0][1]] == nil {
 		return fmt.Errorf("%s: want one metric that is served, found %q", q.Expr, metrics)

@@ -1,11 +1,13 @@
 groups:
   - name: offhours
     rules:
+      # This is about one install: its Lease, and its namespace where the scrape adds that label. The chart fills both in.
       - alert: OffhoursDown
-        expr: absent(leader_election_master_status{name=~"offhours.*"} == 1)
+        expr: absent(leader_election_master_status{name="offhours", namespace=~"offhours|"} == 1)
         for: 10m
         labels:
           severity: critical
+          namespace: offhours
         annotations:
           summary: No offhours controller leads, so what is asleep will not wake.
           description: Look at its pods. `kubectl offhours restore -A` wakes everything without it.

@@ -32,7 +32,7 @@ spec:
       - {key: app.kubernetes.io/component, operator: In, values: [controller, waker]}
   endpoints:
     - port: metrics
-      # The freed-requests counters name the workloads' namespace, not the pod's.
+      # Some metrics name the workloads' namespace, not the pod's.
       honorLabels: true
 {{- end }}
 
@@ -43,7 +43,11 @@ kind: PrometheusRule
 metadata:
   {{- include "offhours.addOnMetadata" (dict "root" . "name" "offhours" "labels" .Values.prometheusRule.labels) | nindent 2 }}
 spec:
-  {{- .Files.Get "monitoring/alerts.yaml" | nindent 2 }}
+  {{- $lease := ternary "offhours-dry-run" "offhours" .Values.dryRun }}
+  {{- .Files.Get "monitoring/alerts.yaml"
+    | replace `name="offhours", namespace=~"offhours|"` (printf `name="%s", namespace=~"%s|"` $lease .Release.Namespace)
+    | replace "namespace: offhours" (printf "namespace: %q" .Release.Namespace)
+    | nindent 2 }}
 {{- end }}
 
 {{- if .Values.dashboard.enabled }}

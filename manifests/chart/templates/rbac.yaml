@@ -27,9 +27,6 @@
   resources: [leases]
   resourceNames: [offhours, offhours-dry-run]
   verbs: [get, update]
-- apiGroups: [""]
-  resources: [events]
-  verbs: [create, patch]
 {{- end }}
 
 {{- define "offhours.settingsRules" -}}

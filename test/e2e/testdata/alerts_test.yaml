@@ -3,19 +3,21 @@
 rule_files:
   - ../../../manifests/chart/monitoring/alerts.yaml
 tests:
-  - name: a failover, then only a standby
+  - name: a failover, then only a standby, while others lead
     interval: 1m
     input_series:
-      - {series: 'leader_election_master_status{name="offhours",pod="a"}', values: 1x10 stale}
+      - {series: 'leader_election_master_status{name="offhours",namespace="offhours",pod="a"}', values: 1x10 stale}
       - {series: 'leader_election_master_status{name="offhours",pod="b"}', values: 0x12 1x17 0x30}
       - {series: 'leader_election_master_status{name="another-controller"}', values: 1x60}
+      - {series: 'leader_election_master_status{name="offhours-dry-run",namespace="offhours"}', values: 1x60}
+      - {series: 'leader_election_master_status{name="offhours",namespace="another-install"}', values: 1x60}
     alert_rule_test:
       - {alertname: OffhoursDown, eval_time: 12m}
       - {alertname: OffhoursDown, eval_time: 30m}
       - alertname: OffhoursDown
         eval_time: 45m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: {severity: critical, namespace: offhours}
             exp_annotations:
               summary: No offhours controller leads, so what is asleep will not wake.
               description: Look at its pods. `kubectl offhours restore -A` wakes everything without it.
