@@ -53,7 +53,7 @@ func (e *pendingEvent) event(about decide.Ref) *corev1.Event {
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   about.Namespace,
 			Name:        strings.TrimRight(about.Name[:min(len(about.Name), longestName)], ".-") + "." + suffix,
-			Annotations: cluster.WaitAnnotations(e.Event),
+			Annotations: cluster.EventAnnotations(e.Event),
 		},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: e.kind.GVK.GroupVersion().String(), Kind: e.kind.GVK.Kind, Namespace: about.Namespace, Name: about.Name, UID: e.uid,

@@ -47,6 +47,7 @@ func (c course) decision() Decision {
 	}
 	if c.step.event != "" {
 		d.Events = []Event{c.eventFor(c.step.event, d, c.step.advice)}
+		d.Events[0].HeldFor = c.intent.heldFor
 	}
 	d = c.throughGates(c.withListening(d))
 	d.Standing = append(d.Standing, c.warnings(d)...)

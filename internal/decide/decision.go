@@ -96,6 +96,8 @@ type Event struct {
 	// WaitingFor and WaitingUntil repeat the Why and the Until of a Wait, for the commands to read.
 	WaitingFor   string
 	WaitingUntil Stamp
+	// HeldFor repeats the cause of a hold, likewise.
+	HeldFor string
 }
 
 // Reason is the reason of a Kubernetes Event.

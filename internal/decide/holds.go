@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/kube-offhours/offhours/internal/policy"
 )
@@ -27,7 +28,7 @@ func held(f *Facts, off Intent) (Intent, bool) {
 	sleepsAt := Earliest(end, f.window.NextStop.At)
 	return Intent{
 		Phase: Held, Cause: owedGrace, From: hold.since.Time(), Until: Earliest(sleepsAt, off.Until),
-		asleepUntil: off.asleepUntil, rounds: hold.rounds,
+		asleepUntil: off.asleepUntil, rounds: hold.rounds, heldFor: hold.why,
 		why: func() string { return fmt.Sprintf("%s during an off period (%s)", hold.why, whyOff()) },
 		outlook: func() string {
 			wakesAt := f.nextTurn(off)
@@ -37,6 +38,19 @@ func held(f *Facts, off Intent) (Intent, bool) {
 			return "sleeps " + f.whenAndWhere(sleepsAt)
 		},
 	}, true
+}
+
+// holdThatOutlasts returns the hold that a workload is in, if that ends after the awake-until which the rules have given.
+// A wake takes nothing from anyone, so it does not shorten a hold.
+func (f *Facts) holdThatOutlasts(ruled Intent) (Intent, bool) {
+	if isWake := ruled.Cause == overridden && ruled.Phase == Awake; !isWake || f.State.Phase != Held {
+		return Intent{}, false
+	}
+	unwoken, withoutWakes := *f, *f.Policy
+	withoutWakes.Overrides = slices.DeleteFunc(slices.Clone(f.Policy.Overrides), func(o policy.Override) bool { return o.Key == policy.AwakeUntil })
+	unwoken.Policy = &withoutWakes
+	hold := unwoken.intent()
+	return hold, hold.Phase == Held && hold.Until.After(ruled.Until)
 }
 
 // hold is a grace that a workload is owed.
@@ -88,7 +102,7 @@ func (f *Facts) holdOfRunningWorkload(off Intent) (hold, bool) {
 	case f.wasRaisedAbove(f.lastCount()):
 		return hold{since: f.stamp, rounds: f.State.Rounds, why: "raised by " + f.Writer.name()}, true
 	default:
-		return hold{since: f.State.Since, rounds: f.State.Rounds, why: "raised, deployed, created or changed"}, true
+		return hold{since: f.State.Since, rounds: f.State.Rounds, why: cmp.Or(f.HeldFor, "raised, deployed, created or changed")}, true
 	}
 }
 

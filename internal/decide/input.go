@@ -32,6 +32,8 @@ type Input struct {
 	LatestApply ServerSideApply
 	// Memory is from the last Decision. It is zero at first sight, as it always is for a command.
 	Memory Memory
+	// HeldFor is the cause of a hold that has begun, if a command has read it in the Held Event. The labels do not keep it.
+	HeldFor string
 	// OrderTimeout is how long a workload waits for others.
 	OrderTimeout time.Duration
 	// KindIsOff means that its kind is an Extra one, and is not known to be among --extra-kinds.

@@ -38,6 +38,8 @@ type Intent struct {
 	outlook func() string
 	// asleepUntil is the override that makes this an off period, if one does.
 	asleepUntil Stamp
+	// heldFor is what has brought a hold about: "deployed".
+	heldFor string
 	// rounds counts the raises in a row that came soon after a scale-down.
 	rounds int32
 }
@@ -63,6 +65,9 @@ const (
 // intent is what the rules and their exceptions make of the Facts.
 func (f *Facts) intent() Intent {
 	ruled := f.ruledAt(f.now)
+	if hold, isLonger := f.holdThatOutlasts(ruled); isLonger {
+		return hold
+	}
 	isKeptUp := f.State.Phase == Held || f.State.Phase == Contested
 	if isPassing := ruled.Cause == needed || ruled.Cause == inUse; isPassing && isKeptUp {
 		// A hold or a contest runs its course even so. Otherwise a moment's need or use would take the rest of it away.

@@ -73,6 +73,10 @@ func (scope Scope) Load(ctx context.Context) (*Snapshot, error) {
 		waits, _ := scope.API.ReportedWaits(ctx, scope.Namespace) // Without them, the warning sends the reader to the Events.
 		return waits
 	})
+	s.reportedHolds = sync.OnceValue(func() map[types.UID]cluster.ReportedHold {
+		holds, _ := scope.API.ReportedHolds(ctx, scope.Namespace) // Without them, the reason lists all that can cause a hold.
+		return holds
+	})
 
 	var err error
 	s.Workloads, err = scope.Select(ctx, s.Fleet, lists)

@@ -17,7 +17,7 @@ func (s *Snapshot) Rows(ctx context.Context, refs []decide.Ref) ([]Row, error) {
 	rows := make([]Row, 0, len(refs))
 	for _, ref := range refs {
 		if g := s.Fleet.Gather(ref); g.Object != nil {
-			g.FrontDoors.Problems = s.FrontDoors.Problems(g.Input)
+			g.FrontDoors.Problems, g.HeldFor = s.FrontDoors.Problems(g.Input), s.heldFor(g.Object)
 			rows = append(rows, asItsStatusShows(s.row(ctx, g, s.Survey().Decide(g.Input, s.Now)), g.Input))
 		}
 		if ctx.Err() != nil {
@@ -142,6 +142,17 @@ func (s *Snapshot) withReportedWait(o *workload.Object, d decide.Decision) decid
 		d.Due = wait.Until
 	}
 	return d
+}
+
+// heldFor is empty unless the controller's Event for the present hold can be read.
+func (s *Snapshot) heldFor(o *workload.Object) string {
+	if o.State.Phase != decide.Held || s.reportedHolds == nil {
+		return ""
+	}
+	if hold := s.reportedHolds()[o.UID]; !hold.At.Before(o.State.Since.Time()) {
+		return hold.Cause
+	}
+	return ""
 }
 
 // lookAhead fills in the Timeline and Next. It looks beyond the week only where that has no change.

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/workload"
 )
@@ -29,6 +30,8 @@ type Snapshot struct {
 
 	// reportedWaits reads the controller's Events on first use. It is nil for files.
 	reportedWaits func() map[types.UID]decide.Wait
+	// reportedHolds is likewise.
+	reportedHolds func() map[types.UID]cluster.ReportedHold
 	survey        *decide.Survey
 	forecasts     map[forecastKey]*decide.Forecast
 }

@@ -119,6 +119,8 @@ func TestCommandsAtNight(t *testing.T) {
 	api.annotate(annotations{"offhours/grace": "1h"})
 	api.patch(`{"spec":{"replicas":4}}`)
 	api.waitFor(4, held)
+	api.waitForEvent("Held")
+	admin.sees("status api", `Reason: +raised by ".+" during an off period`)
 	admin.sees("sleep --all")
 	api.waitFor(0, asleep)
 
