@@ -94,9 +94,6 @@ rules:
     resources: [leases]
     resourceNames: [offhours, offhours-dry-run]
     verbs: [get, update]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -22,7 +22,7 @@ var overrideHelp = map[override.Action]struct{ short, more, example string }{
 	override.Wake: {
 		"Wake workloads, or keep them awake, for a while",
 		"Unless told, that lasts 2 hours, or until the next stop where there is no start. It writes offhours/awake-until.\n" +
-			"It never shortens another wake, and a sleep that ends later holds again afterwards.",
+			"It never shortens another wake or a hold, and a sleep that ends later holds again afterwards.",
 		`  # Get an app back tonight, with all that it names in offhours/after
   offhours wake deployment/web --until 23:00 --reason "release rehearsal"
 
@@ -76,7 +76,7 @@ func (a *app) newOverride(action override.Action) *cobra.Command {
 		flags.StringVar(&c.request.Reason, "reason", "", "why; status shows it to others, with your name")
 	}
 	if action == override.Wake {
-		flags.BoolVar(&c.request.Replace, "replace", false, "overwrite a wake or a sleep that would end later")
+		flags.BoolVar(&c.request.Replace, "replace", false, "overwrite a wake, a sleep or a hold that would end later")
 	}
 	cmd.RunE = c.run
 	return cmd

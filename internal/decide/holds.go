@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/kube-offhours/offhours/internal/policy"
 )
@@ -38,19 +37,6 @@ func held(f *Facts, off Intent) (Intent, bool) {
 			return "sleeps " + f.whenAndWhere(sleepsAt)
 		},
 	}, true
-}
-
-// holdThatOutlasts returns the hold that a workload is in, if that ends after the awake-until which the rules have given.
-// A wake takes nothing from anyone, so it does not shorten a hold.
-func (f *Facts) holdThatOutlasts(ruled Intent) (Intent, bool) {
-	if isWake := ruled.Cause == overridden && ruled.Phase == Awake; !isWake || f.State.Phase != Held {
-		return Intent{}, false
-	}
-	unwoken, withoutWakes := *f, *f.Policy
-	withoutWakes.Overrides = slices.DeleteFunc(slices.Clone(f.Policy.Overrides), func(o policy.Override) bool { return o.Key == policy.AwakeUntil })
-	unwoken.Policy = &withoutWakes
-	hold := unwoken.intent()
-	return hold, hold.Phase == Held && hold.Until.After(ruled.Until)
 }
 
 // hold is a grace that a workload is owed.

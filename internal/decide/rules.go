@@ -65,9 +65,6 @@ const (
 // intent is what the rules and their exceptions make of the Facts.
 func (f *Facts) intent() Intent {
 	ruled := f.ruledAt(f.now)
-	if hold, isLonger := f.holdThatOutlasts(ruled); isLonger {
-		return hold
-	}
 	isKeptUp := f.State.Phase == Held || f.State.Phase == Contested
 	if isPassing := ruled.Cause == needed || ruled.Cause == inUse; isPassing && isKeptUp {
 		// A hold or a contest runs its course even so. Otherwise a moment's need or use would take the rest of it away.

@@ -67,6 +67,22 @@ func (r Request) end(s *overview.Snapshot, o *workload.Object, covered ...decide
 	return until, nil
 }
 
+// holdsToSpare returns when each hold ends that the Request must not cut short. An awake-until takes a hold's place, and a wake
+// is to take nothing from anyone.
+func (r Request) holdsToSpare(s *overview.Snapshot) map[decide.Ref]time.Time {
+	if r.Action != Wake || r.Replace {
+		return nil
+	}
+	ends := map[decide.Ref]time.Time{}
+	for _, ref := range s.Workloads {
+		in, _ := s.Fleet.Lookup(ref)
+		if d := s.Survey().Decide(in, s.Now); d.State.Phase == decide.Held {
+			ends[ref] = d.Recheck.In(s.Now.Location())
+		}
+	}
+	return ends
+}
+
 // defaultEnd is zero for a sleep that no firing would end. Of several firings it takes the first, so that none is late.
 func (a Action) defaultEnd(inputs []decide.Input, now time.Time) (end time.Time) {
 	for _, in := range inputs {

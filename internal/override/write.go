@@ -36,6 +36,8 @@ type Result struct {
 	scope overview.Scope
 	// by is the caller's name, or is empty.
 	by string
+	// holdEnds is from before the first write, as a wake of the Namespace ends the holds in it.
+	holdEnds map[decide.Ref]time.Time
 }
 
 // Write writes the overrides. With an error it still returns what it has written.
@@ -45,7 +47,7 @@ func Write(ctx context.Context, scope overview.Scope, request Request) (*Result,
 	if err != nil {
 		return result, err
 	}
-	result.Notes = s.Notes
+	result.Notes, result.holdEnds = s.Notes, request.holdsToSpare(s)
 	if request.Action != Resume {
 		if result.by, err = scope.API.WhoAmI(ctx); err != nil {
 			result.Notes = append(result.Notes, fmt.Sprintf("the override will not say who set it: %v", err))
@@ -89,18 +91,20 @@ func (r *Result) writeOnNamespace(ctx context.Context, s *overview.Snapshot) err
 	case err != nil:
 		return err
 	case r.Action == Wake && !r.Replace:
-		return r.writeOnEach(ctx, s, request, withOwnSleep(s))
+		return r.writeOnEach(ctx, s, request, r.needingOwnWake(s, end))
 	default:
 		return r.writeOnEach(ctx, s, Request{Action: Resume}, s.Workloads)
 	}
 }
 
-// withOwnSleep returns the workloads that a wake of their Namespace would not reach, as their own override comes first.
-func withOwnSleep(s *overview.Snapshot) []decide.Ref {
+// needingOwnWake returns the workloads that a wake of their Namespace would not reach, as their own override comes first, and
+// those whose hold it would cut short.
+func (r *Result) needingOwnWake(s *overview.Snapshot, end time.Time) []decide.Ref {
 	return slices.DeleteFunc(slices.Clone(s.Workloads), func(ref decide.Ref) bool {
 		g := s.Fleet.Gather(ref)
 		sleep, _ := overrideOn(g.Object, policy.AsleepUntil, g.Policy.Zone)
-		return !sleep.Until.After(s.Now)
+		losesItsHold := r.holdEnds[ref].After(end) && inheritsOverrides(s, g.Object)
+		return !sleep.Until.After(s.Now) && !losesItsHold
 	})
 }
 
@@ -124,6 +128,9 @@ func (r *Result) writeOnEach(ctx context.Context, s *overview.Snapshot, request 
 		end, err := request.end(s, s.Fleet.Get(ref), ref)
 		if err != nil {
 			return err
+		}
+		if r.holdEnds[ref].After(end) {
+			end, r.Notes = r.holdEnds[ref], append(r.Notes, fmt.Sprintf("%s is held for longer, so its wake lasts until the hold ends", ref))
 		}
 		tasks[i] = r.taskFor(s, request, ref, end)
 	}

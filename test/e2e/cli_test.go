@@ -90,7 +90,7 @@ func TestCommandsAtNight(t *testing.T) {
 	admin, here := ns.administrator(), " --controller-namespace="+ns.name
 
 	admin.sees("status"+here, `deployment/web +asleep +1 of 3 +wakes \w+ \d\d:\d\d UTC, in (1h5\dm|2h) +stop at`,
-		`cronjob/report +awake +active +- +it has no schedule`, `warning: deployment/typo: .*did you mean Asia/Tokyo`, "!\x1b", "!note:")
+		`cronjob/report +awake +active +- +it has no schedule, as offhours/kinds`, `warning: deployment/typo: .*did you mean Asia/Tokyo`, "!\x1b", "!note:")
 	admin.sees("status deploy/web"+here, `On your clock: +wakes .* JST`, `offhours/stop .*its Namespace`, `offhours/stop-replicas +1 +the workload`,
 		`offhours/grace +0 +the controller's --default-grace`, `kubectl offhours wake deployment/web -n `+ns.name)
 	admin.sees("status -A --state asleep,held"+here, ns.name+" +deployment/web", "!"+ns.name+" +cronjob/report",
@@ -124,8 +124,10 @@ func TestCommandsAtNight(t *testing.T) {
 	admin.sees("sleep --all")
 	api.waitFor(0, asleep)
 
-	admin.sees("wake api")
-	api.waitFor(4, awake)
+	api.patch(`{"spec":{"replicas":5}}`)
+	api.waitFor(5, held)
+	admin.sees("wake --all --for 5m", `namespace/.*: awake until .* in 5m`, `deployment/api: awake until .* in (1h|5\dm)`, "note: deployment/api is held for longer")
+	api.waitFor(5, awake)
 	admin.sees("resume --all", "namespace/.*: override removed", "deployment/api: override removed", "!typo: override")
 	api.waitFor(0, asleep)
 	admin.sees("resume api", "Nothing to change")
