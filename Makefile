@@ -17,7 +17,7 @@ MODULE := github.com/kube-offhours/offhours
 SET_VERSION = -X $(MODULE)/internal/cli.version=$(VERSION)
 export CGO_ENABLED := 0
 
-.PHONY: help demo test test-flux lint build install fuzz soak bench bench-waker manifests zones holidays image image-test deploy dist
+.PHONY: help demo test test-flux lint build install fuzz soak bench bench-waker bench-page manifests zones holidays image image-test deploy dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
@@ -67,6 +67,9 @@ bench: ## Measure lateness, requests and memory with N Deployments
 
 bench-waker: ## Measure wake on request against its limits, with N sleeping Services
 	go run ./test/bench -waker -n $(N)
+
+bench-page: ## Measure the page against its limits in Chromium and Firefox, with N Deployments
+	go run ./test/bench -page -n $(N) -idle 1m
 
 # $(call render,FLAGS) prints the chart as a manifest for kubectl.
 render = { echo '\# Generated from the offhours Helm chart by `make manifests`.'; \

@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
@@ -13,6 +12,9 @@ import (
 
 // cache keeps what has been worked out of each namespace, so that a change costs only the work on its own.
 type cache[Value any] struct {
+	// workers is how many namespaces are worked out at once.
+	workers int
+
 	lock sync.Mutex
 	// turn counts the calls of get.
 	turn    uint64
@@ -41,7 +43,7 @@ func (c *cache[Value]) get(ctx context.Context, live *overview.Live, zone *time.
 	parts, now := live.Parts(), live.Status().AsOf
 	entries := make([]entry[Value], len(parts))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(c.workers)
 	for i, part := range parts {
 		entries[i] = c.entries[cacheKey{part.Namespace, zone.String()}]
 		if isCurrent := entries[i].version == part.Version && now.Before(entries[i].expires); isCurrent {

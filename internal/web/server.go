@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"runtime"
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/overview"
@@ -47,7 +48,13 @@ type Server struct {
 
 // New returns a Server for a listener on loopback.
 func New(listener net.Listener, options Options) *Server {
-	return &Server{Options: options, listener: listener, token: rand.Text()}
+	cores := runtime.GOMAXPROCS(0)
+	return &Server{
+		Options: options, listener: listener, token: rand.Text(),
+		namespaces: cache[namespace]{workers: cores},
+		// The forecasts are made while the reader is already using the page, so they leave cores to the browser.
+		forecasts: cache[forecast]{workers: max(1, cores/2)},
+	}
 }
 
 // URL has the token in its fragment, which a browser sends nowhere. A cookie would go to every other port of the host.

@@ -113,7 +113,11 @@ func (r *pageRun) measure(ctx context.Context, kind browser.Kind, server *exec.C
 	if err := r.open(tab, strings.TrimSpace(strings.TrimPrefix(line, "Open ")), opts.size); err != nil {
 		return err
 	}
+	// A reader does not wait for the savings, so the filter is timed while they are being worked out.
 	if err := r.filter(tab, memberKey(opts.size-1).Name); err != nil {
+		return err
+	}
+	if r.toSavings, err = milliseconds(tab, "toSavings"); err != nil {
 		return err
 	}
 	var fromErr, toErr error
@@ -123,7 +127,7 @@ func (r *pageRun) measure(ctx context.Context, kind browser.Kind, server *exec.C
 	return errors.Join(fromErr, err, toErr)
 }
 
-// open waits until rows are drawn and the page knows the whole fleet.
+// open waits until rows are drawn and the page knows the whole fleet. It leaves the promise toSavings in the page.
 func (r *pageRun) open(tab browser.Tab, address string, size int) (err error) {
 	if err := tab.Navigate(address); err != nil {
 		return err
@@ -132,7 +136,8 @@ func (r *pageRun) open(tab browser.Tab, address string, size int) (err error) {
 	if r.toRows, err = milliseconds(tab, fmt.Sprintf(untilPainted, hasAll)); err != nil {
 		return err
 	}
-	r.toSavings, err = milliseconds(tab, fmt.Sprintf(untilPainted, `/\d/.test(document.querySelector('#cpu b').textContent)`))
+	const hasSavings = `/\d/.test(document.querySelector('#cpu b').textContent)`
+	_, err = tab.Evaluate("void (window.toSavings = " + fmt.Sprintf(untilPainted, hasSavings) + ")")
 	return err
 }
 
