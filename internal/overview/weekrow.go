@@ -39,6 +39,8 @@ type Holiday struct {
 type OverrideInWords struct {
 	Phrase
 	Source policy.Source
+	// IsTheReason means that the Row's Reason tells of it already.
+	IsTheReason bool
 }
 
 // WeekRows returns one for each of the Snapshot's Workloads. It fails only if ctx ends.
@@ -114,10 +116,12 @@ func (s *Snapshot) overridesOf(row Row, in decide.Input) (overrides []OverrideIn
 			words += " " + note.String()
 		}
 		phrase := Phrase{Words: words + ", until " + When(until, s.Now)}
-		if why := row.whyOverruled(setting); why != "" {
+		why := row.whyOverruled(setting)
+		if why != "" {
 			phrase = Phrase{phrase.Words + "; it has no effect " + why, Notable}
 		}
-		overrides = append(overrides, OverrideInWords{phrase, setting.Source})
+		isTheReason := why == "" && strings.HasPrefix(row.Reason, setting.Key.Name())
+		overrides = append(overrides, OverrideInWords{phrase, setting.Source, isTheReason})
 	}
 	return overrides
 }

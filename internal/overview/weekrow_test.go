@@ -45,6 +45,10 @@ func TestWeekRows(t *testing.T) {
 			own: policy.Annotations{policy.Holidays: "US"}, workload: sleeping,
 			part: func(w WeekRow) string { return fmt.Sprint(len(w.Holidays), " ", w.Holidays[0].Words) }, want: "1 Martin Luther King Jr. Day, Mon 18 Jan",
 		},
+		"an override that decides": {
+			own: policy.Annotations{policy.AwakeUntil: tomorrow}, workload: running,
+			part: func(w WeekRow) string { return fmt.Sprint(w.Overrides[0].IsTheReason) }, want: "true",
+		},
 		"an override that has ended": {own: policy.Annotations{policy.AwakeUntil: "2027-01-15T09:00:00Z"}, workload: sleeping, part: overrides},
 		"an override under an invalid Namespace": {
 			own: policy.Annotations{policy.AwakeUntil: tomorrow}, inherited: policy.Annotations{policy.Timezone: "JST"}, workload: running,

@@ -41,6 +41,7 @@ func headline(request override.Request, rows []overview.Row) string {
 	if len(rows) == 1 {
 		return rows[0].Ref.String() + " " + standing(request, rows[0])
 	}
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row overview.Row) bool { return row.Excluded })
 	var up, asleep int
 	for _, row := range rows {
 		if row.State == overview.Asleep {

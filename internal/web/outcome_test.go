@@ -28,7 +28,7 @@ func TestAHeadlineTellsTheResult(t *testing.T) {
 		{override.Wake, []overview.Row{starting}, "deployment/web is awake, and starting its pods"},
 		{override.Wake, []overview.Row{web(asleep, awake, 0, overview.Details{HasChangeDue: true})}, "deployment/web is still asleep"},
 		{override.Wake, []overview.Row{parked}, "deployment/web stays down"},
-		{override.Wake, []overview.Row{up, down, parked}, "1 of 3 workloads are up"},
+		{override.Wake, []overview.Row{up, down, parked, web(awake, awake, 1, overview.Details{Excluded: true})}, "1 of 3 workloads are up"},
 		{override.Sleep, []overview.Row{down}, "deployment/web is asleep"},
 		{override.Sleep, []overview.Row{up}, "deployment/web is still awake"},
 		{override.Sleep, []overview.Row{stopping}, "deployment/web is stopping"},

@@ -95,7 +95,9 @@ func rowOf(from overview.WeekRow) row {
 
 func remarksOf(from overview.WeekRow) (remarks []phrase) {
 	for _, override := range from.Overrides {
-		remarks = append(remarks, phraseOf(override.Phrase))
+		if !override.IsTheReason {
+			remarks = append(remarks, phraseOf(override.Phrase))
+		}
 	}
 	if from.LastRequestInWords != "" {
 		remarks = append(remarks, phrase{Words: "Last request " + from.LastRequestInWords})

@@ -50,6 +50,7 @@ func TestPage(t *testing.T) {
 		d.usesTheKeyboard()
 		d.wakesWhatTheFilterShows()
 		d.readsOnAPhone()
+		d.seesNewKindsAndServices()
 		d.losesTheCluster()
 		d.losesTheController()
 		d.comesBackWithFewRights()
@@ -158,7 +159,7 @@ func (d *pageDay) wakesWithAReason() {
 	d.click(d.button("Wake", "deployment/web"))
 	d.web.waitFor(3, awake)
 	d.shows("#toast", "deployment/web is awake")
-	d.shows(d.row("web"), "0 of 3 ready", "Wake by ", "demo")
+	d.shows(d.row("web"), "0 of 3 ready", `by "admin" for "demo"`)
 	d.web.markReady()
 	d.shows(d.row("web"), "3 replicas", "!ready")
 
@@ -219,6 +220,16 @@ func (d *pageDay) readsOnAPhone() {
 	d.click(d.row("typo") + " .name")
 	const cutOff = "[...document.querySelectorAll('html, main p, main td, .who')].filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.outerHTML)"
 	d.waitFor("`[${"+cutOff+"}]`", "[]")
+}
+
+// Each of these takes watches that the page did not begin with.
+func (d *pageDay) seesNewKindsAndServices() {
+	d.ns.kubectl("patch", "configmap/offhours", `--patch={"data": {"OFFHOURS_EXTRA_KINDS": "jobs.batch"}}`)
+	d.ns.kubectl("annotate", "deployment/office", "offhours/wake-on=front")
+	d.waitFor(shownNames, "import")
+	d.shows(d.row("office"), "the Service front, which does not exist")
+	d.ns.kubectl("create", "service", "clusterip", "front", "--tcp=80")
+	d.shows(d.row("office"), "!which does not exist")
 }
 
 func (d *pageDay) losesTheCluster() {

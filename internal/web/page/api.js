@@ -18,12 +18,13 @@ export async function ask(path, { query, body, signal } = {}) {
   return reply.json();
 }
 
-// Poll runs a task again and again, one at a time, and rests while the tab is hidden. A task that fails is just tried
-// again, as the one for the status tells of an outage.
+// Poll runs a task again and again, one at a time. A task that fails is just tried again, as the one for the status tells
+// of an outage.
 export class Poll {
-  #task; #pauseMs; #timer; #isRunning = false; #isStopped = false;
+  #task; #pauseMs; #restsWhileHidden; #timer; #isRunning = false; #isStopped = false;
 
-  constructor(pauseMs, task) {
+  constructor(pauseMs, task, { restsWhileHidden = true } = {}) {
+    this.#restsWhileHidden = restsWhileHidden;
     this.#pauseMs = pauseMs;
     this.#task = task;
     document.addEventListener('visibilitychange', this.now);
@@ -32,7 +33,8 @@ export class Poll {
 
   now = async () => {
     clearTimeout(this.#timer);
-    if (this.#isRunning || this.#isStopped || document.hidden) return;
+    const isResting = document.hidden && this.#restsWhileHidden;
+    if (this.#isRunning || this.#isStopped || isResting) return;
     this.#isRunning = true;
     await this.#task().catch(console.warn);
     this.#isRunning = false;

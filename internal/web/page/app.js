@@ -39,7 +39,7 @@ async function refreshSavings() {
 takeKey();
 // The address of a new run on the same port differs only in its key, so the browser does not load it by itself.
 addEventListener('hashchange', () => { takeKey(); location.reload(); });
-new Poll(NEWS_MS, refreshStatus);
+new Poll(NEWS_MS, refreshStatus, { restsWhileHidden: false }); // The title of a hidden tab is still in sight.
 const news = new Poll(NEWS_MS, refreshWeek);
 listenToButtons(board, news.now);
 listenToKeys();

@@ -1,6 +1,6 @@
 // One namespace on the board.
 import { enable, makeButtons, nameButtons } from './actions.js';
-import { $, arrange, copyOf, make, write } from './dom.js';
+import { $, arrange, copyOf, make, redraw, write } from './dom.js';
 import { Row } from './row.js';
 import { followWhileOpen } from './running.js';
 import { freedBy } from './savings.js';
@@ -23,7 +23,8 @@ export class Section {
   // rows is the workloads to draw. reach is those that the buttons act on, or null for the whole namespace.
   show({ namespace, rows, reach, isSelection, forecast, week }) {
     write($('.freed', this.element), freedBy(forecast));
-    write($('.holidays', this.element), holidaysOf(namespace));
+    const holidays = holidaysOf(namespace);
+    redraw($('.holidays', this.element), holidays, () => holidays.map((day) => make('span', '', `★ ${day}`)));
     $('.running', this.element).hidden = !namespace.isAsleep || isSelection;
     this.#showButtons(namespace, reach);
     this.#rows = arrange($('ul', this.element), this.#rows, rows.map(({ ref }) => ref), (ref) => new Row(namespace.name, ref));
@@ -45,5 +46,5 @@ export class Section {
 // holidaysOf names the days that have a star on some row, as a finger cannot hover over one.
 function holidaysOf({ rows }) {
   const days = rows.flatMap(({ holidays = [] }) => holidays).sort((a, b) => new Date(a.from) - new Date(b.from));
-  return [...new Set(days.map((day) => `★\u00a0${day.words}`))].join(' ');
+  return [...new Set(days.map((day) => day.words))];
 }

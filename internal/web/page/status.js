@@ -48,6 +48,6 @@ export function showCounts(workloads) {
   write($('#asleep'), words.whole(count(views.asleep)));
   write($('#asleep-of'), `of ${words.counted(workloads.length, 'workload', 'workloads')}`);
   const underway = count((workload) => workload.progress && workload.managed);
-  write($('#underway'), underway > 0 ? `${words.whole(underway)} on the way up or down` : '');
+  write($('#underway'), underway > 0 ? `${words.whole(underway)} yet to start or stop` : '');
   for (const input of $('#views').elements) write(input.nextElementSibling, words.whole(count(views[input.value])));
 }
