@@ -15,10 +15,10 @@ func (t *target) tabulateStillRunning(ctx context.Context, s *overview.Snapshot,
 	}
 	lines := [][]cell{t.columns(cell{"NAMESPACE", bold}, heading("STILL RUNNING", "PODS", "CPU", "MEMORY", "WHY")...)}
 	var warnings, notes overview.Grouped
+	total := overview.PodsGroup{Name: "TOTAL"}
 	for _, namespace := range namespaces {
 		for _, group := range namespace.Groups {
-			lines = append(lines, t.columns(text("%s", namespace.Namespace),
-				text("%s", group.Name), text("%d", group.Pods), text("%s", group.CPU()), text("%s", group.Memory()), cell{group.Why, faint}))
+			lines, total = append(lines, t.groupLine(namespace.Namespace, group)), total.Plus(group)
 		}
 		for _, warning := range namespace.Warnings {
 			warnings.Add("namespace/"+namespace.Namespace, warning)
@@ -27,10 +27,17 @@ func (t *target) tabulateStillRunning(ctx context.Context, s *overview.Snapshot,
 			notes.Add("namespace/"+namespace.Namespace, note)
 		}
 	}
+	if hasSeveralGroups := len(lines) > 2; hasSeveralGroups {
+		lines = append(lines, t.groupLine("", total))
+	}
 	if len(lines) > 1 {
 		t.out.line()
 		t.out.table(lines)
 	}
 	t.note(notes.Lines()...)
 	t.warn(warnings.Lines()...)
+}
+
+func (t *target) groupLine(namespace string, group overview.PodsGroup) []cell {
+	return t.columns(text("%s", namespace), text("%s", group.Name), text("%d", group.Pods), text("%s", group.CPU()), text("%s", group.Memory()), cell{group.Why, faint})
 }

@@ -167,7 +167,11 @@ func (s *Snapshot) lookAhead(ctx context.Context, row *Row, d decide.Decision) e
 	}
 	row.Timeline = timeline
 	if err == nil && len(timeline) == 1 && d.Outlook != "" {
-		if timeline, err = s.Timeline(ctx, row.Ref, s.Now, s.Now.AddDate(1, 0, 1)); err == nil {
+		horizon := s.Now.AddDate(1, 0, 1)
+		if o := row.Override; o != nil && o.Until.Add(Week).After(horizon) {
+			horizon = o.Until.Add(Week)
+		}
+		if timeline, err = s.Timeline(ctx, row.Ref, s.Now, horizon); err == nil {
 			row.Timeline = timeline
 		}
 	}

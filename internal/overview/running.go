@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -39,19 +42,33 @@ type PodsGroup struct {
 
 // CPU is the request as manifests write it, or "-".
 func (g PodsGroup) CPU() string {
-	if g.MilliCPU == 0 {
+	switch {
+	case g.MilliCPU == 0:
 		return "-"
+	case g.MilliCPU < 1000:
+		return fmt.Sprintf("%dm", g.MilliCPU)
+	default:
+		return strconv.FormatFloat(float64(g.MilliCPU)/1000, 'f', -1, 64)
 	}
-	return fmt.Sprintf("%dm", g.MilliCPU)
 }
 
 // Memory is the request as manifests write it, rounded up, or "-".
 func (g PodsGroup) Memory() string {
-	const mebibyte = 1 << 20
-	if g.MemoryBytes == 0 {
+	const mebibyte, gibibyte = 1 << 20, 1 << 30
+	switch {
+	case g.MemoryBytes == 0:
 		return "-"
+	case g.MemoryBytes < gibibyte:
+		return fmt.Sprintf("%dMi", (g.MemoryBytes-1)/mebibyte+1)
+	default:
+		return strconv.FormatFloat(math.Ceil(10*float64(g.MemoryBytes)/gibibyte)/10, 'f', -1, 64) + "Gi"
 	}
-	return fmt.Sprintf("%dMi", (g.MemoryBytes-1)/mebibyte+1)
+}
+
+// Plus adds the Pods and the requests of another group.
+func (g PodsGroup) Plus(other PodsGroup) PodsGroup {
+	g.Pods, g.MilliCPU, g.MemoryBytes = g.Pods+other.Pods, g.MilliCPU+other.MilliCPU, g.MemoryBytes+other.MemoryBytes
+	return g
 }
 
 // IsNamespaceAsleep is given all the Rows of one namespace. It is asleep if something sleeps by the settings that it passes
@@ -116,10 +133,7 @@ func (c census) groups() []PodsGroup {
 			group = PodsGroup{Name: chain[0].String(), Why: c.why(chain)}
 		}
 		requests := resourcehelper.PodRequests(&c.pods[i], resourcehelper.PodResourcesOptions{})
-		group.Pods++
-		group.MilliCPU += requests.Cpu().MilliValue()
-		group.MemoryBytes += requests.Memory().Value()
-		byName[chain[0]] = group
+		byName[chain[0]] = group.Plus(PodsGroup{Pods: 1, MilliCPU: requests.Cpu().MilliValue(), MemoryBytes: requests.Memory().Value()})
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b PodsGroup) int {
 		return cmp.Or(cmp.Compare(b.MilliCPU, a.MilliCPU), cmp.Compare(a.Name, b.Name))
@@ -151,9 +165,20 @@ func (c census) why(chain []objectName) string {
 	}
 	why := c.whyRunning(chain[decides])
 	if decides > 0 {
-		return fmt.Sprintf("owned by %s: %s", chain[decides], why)
+		return fmt.Sprint("owned by ", chain[decides], asClause(why))
 	}
 	return why
+}
+
+// asClause joins a reason to the owner that it is about, so that its "it" is not taken for the Pods' workload.
+func asClause(why string) string {
+	if rest, found := strings.CutPrefix(why, "its "); found {
+		return ", whose " + rest
+	}
+	if rest, found := strings.CutPrefix(why, "it "); found {
+		return ", which " + rest
+	}
+	return ": " + why
 }
 
 func (c census) whyRunning(name objectName) string {
@@ -164,12 +189,14 @@ func (c census) whyRunning(name objectName) string {
 		return "it sleeps at " + row.CountWithUnit
 	case hasRow && row.State == Asleep:
 		return "it has been put to sleep, but these Pods have not ended"
+	case hasRow && (row.State == Held || row.State == Contested):
+		return fmt.Sprintf("it is %s: %s", row.State, row.Reason)
 	case hasRow:
 		return row.Reason
 	case name.kind == podKind:
 		return "nothing would bring a Pod without an owner back, so offhours leaves it"
 	case kind == nil:
-		return "offhours does not know this kind; give it an entry, or name it in --extra-kinds if it has a scale subresource"
+		return "its kind is unknown to offhours; give it an entry, or name it in --extra-kinds if it has a scale subresource"
 	case !c.switchedOn(kind):
 		return fmt.Sprintf("its kind is not switched on; add %s to --extra-kinds, and %s to %s", kind.GroupResource(), kind.Resource, policy.Kinds)
 	default:

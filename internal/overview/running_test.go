@@ -51,11 +51,11 @@ func TestWhyPodsStillRun(t *testing.T) {
 	for owner, want := range map[string]string{
 		"ReplicaSet.apps/vpn-1":  "deployment/vpn: excluded",
 		"ReplicaSet.apps/api-1":  "deployment/api: it sleeps at 1 of 3 replicas",
-		"Job.batch/nightly-1":    "job/nightly-1: owned by cronjob/nightly: it has been put to sleep",
-		"StatefulSet.apps/db":    "statefulset/db: owned by prometheus.monitoring.coreos.com/main: its kind is not switched on; add prometheuses.monitoring.coreos.com to --extra-kinds",
+		"Job.batch/nightly-1":    "job/nightly-1: owned by cronjob/nightly, which has been put to sleep",
+		"StatefulSet.apps/db":    "statefulset/db: owned by prometheus.monitoring.coreos.com/main, whose kind is not switched on; add prometheuses.monitoring.coreos.com to --extra-kinds",
 		"StatefulSet.apps/own":   "statefulset/own: its own hours",
 		"DaemonSet.apps/agent":   "daemonset/agent: its kind is not switched on; add daemonsets.apps to --extra-kinds, and daemonsets to offhours/kinds",
-		"Herd.example.com/goats": "herd.example.com/goats: offhours does not know this kind",
+		"Herd.example.com/goats": "herd.example.com/goats: its kind is unknown to offhours",
 		"Job.batch/hen":          "job/hen: owned by job/egg",
 		"StatefulSet.apps/other": "statefulset/other: unknown, as you may not list statefulsets.apps",
 		"":                       "pod/debug: nothing would bring a Pod without an owner back",
@@ -113,6 +113,17 @@ func TestWhenANamespaceIsAsleep(t *testing.T) {
 	} {
 		if got := IsNamespaceAsleep(test.rows); got != test.want {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestLargeRequestsAreInCoresAndGibibytes(t *testing.T) {
+	for group, want := range map[PodsGroup]string{
+		{MilliCPU: 4000, MemoryBytes: 16 << 30}:   "4 16Gi",
+		{MilliCPU: 1250, MemoryBytes: 1500 << 20}: "1.25 1.5Gi",
+	} {
+		if got := group.CPU() + " " + group.Memory(); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -38,5 +38,6 @@ func TestWhatStillRuns(t *testing.T) {
 	ns.administrator().sees("status",
 		"deployment/vpn +2 +200m +128Mi +excluded by offhours/exclude",
 		"job/import +1 +- +- +its kind is not switched on; add jobs.batch to --extra-kinds",
+		"TOTAL +3 +200m +128Mi",
 		"warning: .*poddisruptionbudget/vpn lets none of its Pods")
 }
