@@ -17,6 +17,8 @@ const (
 	MemoryBudget = 600 << 20
 	// valuesPerDocument stands for the time that it takes to set up a parser.
 	valuesPerDocument = 10
+	// mostObjects is ten times the fleet of the benchmark. Each takes far more time and memory than its few values do.
+	mostObjects = 50_000
 	// mostKeys is for the annotations of ours in one place. Each workload would repeat the faults of its Namespace's.
 	mostKeys = 100
 )
@@ -29,6 +31,19 @@ func limitValues(files []File) error {
 			return fmt.Errorf("%s takes the input over the limit of about %g million keys and values; pass less at a time",
 				usertext.Plain(file.Name), mostValues/1e6)
 		}
+	}
+	return nil
+}
+
+func limitObjects(documents []*document) error {
+	objects := 0
+	for _, d := range documents {
+		if d.gvk.Kind != "" {
+			objects++
+		}
+	}
+	if objects > mostObjects {
+		return fmt.Errorf("the input has %d objects, over the limit of %d; pass less at a time", objects, mostObjects)
 	}
 	return nil
 }

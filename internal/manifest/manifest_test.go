@@ -204,3 +204,10 @@ func TestInputIsLimitedInAll(t *testing.T) {
 		}
 	}
 }
+
+func TestObjectsAreLimited(t *testing.T) {
+	_, err := Read([]File{{Text: strings.Repeat(`{"kind": "Secret"}`, mostObjects+1)}}, "default")
+	if err == nil || !strings.Contains(err.Error(), "50001 objects") {
+		t.Errorf("got %v, want the limit", err)
+	}
+}

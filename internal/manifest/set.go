@@ -52,6 +52,9 @@ func Read(files []File, namespace string) (*Set, error) {
 			}
 		}
 	}
+	if err := limitObjects(s.documents); err != nil {
+		return nil, err
+	}
 	s.Fleet = workload.NewFleet(s.readSettings().Config)
 	s.calendars = s.readCalendars()
 	s.Fleet.SetCalendars(workload.Calendars{Named: s.calendars})
@@ -65,6 +68,7 @@ func Read(files []File, namespace string) (*Set, error) {
 			s.put(d, namespace)
 			s.putService(d, namespace)
 		}
+		d.root = &yaml.Node{Line: d.root.Line} // The tree is most of the memory, and later findings need only lines.
 	}
 	for _, ref := range s.Fleet.Workloads() {
 		s.lintTogether(ref)
