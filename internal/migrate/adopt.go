@@ -15,6 +15,8 @@ import (
 type adoption struct {
 	// restore is unknown only for a ScaledObject that had no pause.
 	restore decide.Count
+	// value is as in old.Saved.
+	value kinds.JSON
 	// floor is the highest count at which the object counts as put to sleep.
 	floor int32
 	// isByAutoscaler marks a workload that is down only because the other tool has lowered or paused its autoscaler.
@@ -87,6 +89,8 @@ func (p *Plan) adoptAll(annotated *workload.Fleet) {
 		case it.seen == nil:
 			p.strand(it, "offhours does not know its kind")
 		case it.saved.GiveBack != nil:
+		case it.seen.HasFinished:
+			p.remark(old.Note(it.object, "it has finished, so its saved %s is dropped", it.saved.Text))
 		case sleeper == nil:
 			p.strand(it, "the workload that it scales was not found")
 		default:
@@ -98,7 +102,10 @@ func (p *Plan) adoptAll(annotated *workload.Fleet) {
 
 // adopt is for a workload, which is then its own sleeper, or for one of the sleeper's autoscalers.
 func (p *Plan) adopt(it, sleeper *item, in decide.Input) {
-	a := &adoption{restore: it.saved.Count, floor: max(sleeper.translation.Floor, in.Policy.StopReplicas), isSwitchedOff: it.saved.Switch != nil}
+	a := &adoption{
+		restore: it.saved.Count, value: it.saved.Value,
+		floor: max(sleeper.translation.Floor, in.Policy.StopReplicas), isSwitchedOff: it.saved.Switch != nil,
+	}
 	_, isOverridden := in.Policy.LiveOverride(p.Now)
 	switch {
 	case !a.applies(it.seen, p.Now):
@@ -147,7 +154,7 @@ func (it *item) takeover(o *workload.Object, now time.Time, isFinal bool) worklo
 	case o.Autoscaler != nil:
 		t.Undo = it.adoption.undo(o)
 	default:
-		t.State = it.adoption.state(o, now)
+		t.State, t.AwakeValue = it.adoption.state(o, now), it.adoption.value
 	}
 	return t
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/cluster"
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/fakecluster"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/manifest"
 	"github.com/kube-offhours/offhours/internal/migrate/old"
 	"github.com/kube-offhours/offhours/internal/overview"
@@ -32,12 +33,15 @@ type world struct {
 	api     *cluster.Client
 	tool    ToolName
 	objects []manifest.Object
+	// ours is the controller. It has every kind switched on.
+	ours overview.Controller
 	// refuse may fail a patch.
 	refuse func(client.Object) error
 }
 
 func newWorld(t *testing.T, tool ToolName, manifests string) *world {
 	w := &world{t: t, tool: tool, objects: must(manifest.ReadSource(filesOf(t, manifests), "shop", ""))(t).Objects}
+	w.ours.ExtraKinds = mapped(kinds.Extras, (*kinds.Kind).GroupResource)
 	w.refuse = func(client.Object) error { return nil }
 	w.api = fakecluster.New(fakecluster.Options{
 		Objects:     mapped(w.objects, func(o manifest.Object) client.Object { return o.DeepCopy() }),
@@ -62,7 +66,7 @@ func (w *world) migrate() Report {
 	source := &manifest.Source{Objects: mapped(w.current(), func(o *old.Object) manifest.Object { return manifest.Object(*o) })}
 	request := Request{Tool: w.tool, Now: night, Length: overview.Week}
 	inventory := must(ReadFiles(source, request))(w.t)
-	inventory.FromFiles = false
+	inventory.FromFiles, inventory.Ours = false, w.ours
 	plan := must(NewPlan(w.t.Context(), request, inventory))(w.t)
 	if err := plan.Apply(w.t.Context(), w.api, clocktesting.NewFakeClock(night)); err != nil {
 		w.t.Fatal(err)

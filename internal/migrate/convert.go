@@ -32,7 +32,7 @@ func (p *Plan) convertAll() {
 			it.translation = p.tool.Namespace(it.object)
 			p.settle(it, forNamespace(it.translation), policy.FromNamespace)
 		case it.object.Is(kinds.Workload):
-			if !p.Old.is(it.object) {
+			if !p.Old.is(it.object) && !it.seen.HasFinished {
 				it.translation = p.tool.Workload(p.asWorkload(it))
 			}
 			p.settle(it, forWorkload(it.translation, p.inheritanceOf(it)), policy.FromWorkload)
@@ -68,8 +68,9 @@ func (p *Plan) settle(it *item, converted policy.Annotations, source policy.Sour
 	var kept []string
 	for _, key := range slices.Sorted(maps.Keys(converted)) {
 		value, isThere := it.own[key]
-		isPartOfSchedule := slices.Contains(scheduleKeys, key) || slices.Contains(reachKeys, key)
-		if isTaken := isThere || (hasSchedule && isPartOfSchedule); !isTaken {
+		// Those who try offhours on a few objects first exclude them from the old tool. That is no exclusion from offhours.
+		wouldChangeSchedule := slices.Contains(scheduleKeys, key) || slices.Contains(reachKeys, key) || (key == policy.Exclude && converted[key] == "true")
+		if isTaken := isThere || (hasSchedule && wouldChangeSchedule); !isTaken {
 			it.added[key] = converted[key]
 		} else if value != converted[key] {
 			kept = append(kept, string(key)+" "+usertext.Quote(converted[key]))
@@ -118,20 +119,27 @@ type inheritance struct {
 	isReached bool
 }
 
-// inheritanceOf asks offhours' own rules whether the Namespace reaches the workload.
+// inheritanceOf also heeds an offhours/kinds or offhours/selector that the Namespace has already, as that stays.
 func (p *Plan) inheritanceOf(it *item) inheritance {
 	namespace := p.namespaceOf(it)
 	if namespace == nil || len(namespace.converted) == 0 {
 		return inheritance{}
 	}
-	bare, converted := *it.seen, *namespace.seen
-	bare.Annotations, converted.Annotations = nil, namespace.converted
+	final := maps.Clone(namespace.own)
+	maps.Copy(final, namespace.added)
+	return inheritance{namespace.converted, namespace.reaches(it, namespace.converted) && namespace.reaches(it, final)}
+}
+
+// reaches asks offhours' own rules whether a Namespace with these annotations passes them on to a workload.
+func (it *item) reaches(heir *item, annotations policy.Annotations) bool {
+	bare, namespace := *heir.seen, *it.seen
+	bare.Annotations, namespace.Annotations = nil, annotations
 	fleet := workload.NewFleet(workload.Config{})
 	fleet.Put(&bare)
-	fleet.Put(&converted)
+	fleet.Put(&namespace)
 	in, _ := fleet.Lookup(bare.Ref)
 	isInherited := func(s policy.Setting) bool { return s.Source == policy.FromNamespace }
-	return inheritance{namespace.converted, in.Policy != nil && slices.ContainsFunc(in.Policy.Settings, isInherited)}
+	return in.Policy != nil && in.Policy.Barrier == policy.NoBarrier && slices.ContainsFunc(in.Policy.Settings, isInherited)
 }
 
 // of returns the value that the workload inherits if it has a schedule, or is empty.

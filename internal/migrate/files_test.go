@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/manifest"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/policy"
@@ -57,12 +58,9 @@ func convertText(t *testing.T, r Request, text string) (Report, string) {
 
 // object is a manifest whose spec is given as JSON.
 func object(kind, name string, with annotations, spec string) string {
-	versions := map[string]string{
-		"Namespace": "v1", "Service": "v1", "CronJob": "batch/v1", "HorizontalPodAutoscaler": "autoscaling/v2",
-		"ScaledObject": "keda.sh/v1alpha1", "SleepInfo": "kube-green.com/v1alpha1", "PodDisruptionBudget": "policy/v1",
-	}
-	if versions[kind] == "" {
-		versions[kind] = "apps/v1"
+	versions := map[string]string{"Service": "v1", "SleepInfo": "kube-green.com/v1alpha1"}
+	if known := kinds.Named(kinds.Catalogue, kind); known != nil {
+		versions[kind] = known.GVK.GroupVersion().String()
 	}
 	encoded, _ := json.Marshal(with)
 	return fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q, "labels": {"app": %[3]q}, "annotations": %s}, "spec": %s}`+"\n",
@@ -322,6 +320,23 @@ func TestConversions(t *testing.T) {
 			want:  map[string]string{}, says: "already has", differs: true,
 		},
 		{
+			name: "what was excluded from the old tool to try offhours keeps its schedule", tool: GoKubeDownscaler,
+			input: officeNamespace + one(annotations{"downscaler/exclude": "true", "offhours/hours": "Mon-Fri 09:00-17:00"}),
+			want:  map[string]string{"namespace/shop": officeHours + " | kinds=deployment"}, says: `in place of offhours/exclude "true"`, differs: true,
+		},
+		{
+			name: "a selector that is there leaves a workload out", tool: GoKubeDownscaler,
+			input: namespace(annotations{"downscaler/uptime": office, "offhours/selector": "app=api"}) + one(nil) + deployment("api", 1, nil),
+			want:  map[string]string{"namespace/shop": officeHours + " | kinds=deployment", "deployment/web": officeHours},
+		},
+		{
+			name: "the kinds that have to be switched on are named", tool: GoKubeDownscaler,
+			defaults: map[string]string{"include-resources": "daemonsets,prometheuses,jobs"},
+			input:    officeNamespace + object("Prometheus", "main", nil, "{}") + object("DaemonSet", "agent", nil, "{}"),
+			want:     map[string]string{"namespace/shop": officeHours + " | kinds=daemonset,job,prometheus.monitoring.coreos.com"},
+			says:     "needs daemonsets.apps,prometheuses.monitoring.coreos.com in --extra-kinds",
+		},
+		{
 			name: "volumes are never deleted", tool: KubeDownscaler,
 			input: object("StatefulSet", "db", annotations{"downscaler/uptime": office}, `{"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}`),
 			want:  map[string]string{"statefulset/db": officeHours}, says: "deletes its volumes", differs: true,
@@ -335,6 +350,16 @@ func TestConversions(t *testing.T) {
 				"deployment/api": "exclude=true",
 			},
 			says: "remove it only after",
+		},
+		{
+			name: "two SleepInfos with the same hours, for different labels", tool: KubeGreen,
+			input: one(nil) + deployment("api", 1, nil) + deployment("spared", 1, nil) +
+				sleepInfo("web", `{"weekdays": "1-5", "sleepAt": "20:00", "wakeUpAt": "08:00", "includeRef": [{"matchLabels": {"app": "web"}}]}`) +
+				sleepInfo("api", `{"weekdays": "1-5", "sleepAt": "20:00", "wakeUpAt": "08:00", "includeRef": [{"matchLabels": {"app": "api"}}]}`),
+			want: map[string]string{
+				"namespace/shop": "start=Mon-Fri 08:00 | stop=Mon-Fri 20:00 | timezone=UTC | kinds=deployment,statefulset | selector=app=web",
+				"deployment/api": "start=Mon-Fri 08:00 | stop=Mon-Fri 20:00 | timezone=UTC",
+			},
 		},
 		{
 			name: "a SleepInfo without a wake, for one workload", tool: KubeGreen,

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/migrate/old"
 	"github.com/kube-offhours/offhours/internal/overview"
 	"github.com/kube-offhours/offhours/internal/workload"
@@ -20,6 +22,8 @@ type outlook struct {
 	zone        *time.Location
 	// next is the controller's first Decision after the migration. It is zero for files.
 	next decide.Decision
+	// staysAsleep marks a sleeper that the controller will not look at, as it is set up now.
+	staysAsleep bool
 }
 
 // Difference is a stretch of time in which the two tools disagree.
@@ -62,7 +66,22 @@ func (p *Plan) foresee(ctx context.Context) error {
 		}
 		p.remarkOnOutlook(it, in)
 	}
+	p.remarkOnKinds()
 	return nil
+}
+
+// remarkOnKinds is also for a controller that is yet to be installed, of which nothing is known.
+func (p *Plan) remarkOnKinds() {
+	var missing []string
+	for _, it := range p.where(func(it *item) bool { return it.outlook.isScheduled }) {
+		kind := it.object.Kind
+		if kind.Source == kinds.Extra && !slices.Contains(p.Ours.ExtraKinds, kind.GroupResource()) {
+			missing = append(missing, kind.GroupResource().String())
+		}
+	}
+	if slices.Sort(missing); len(missing) > 0 {
+		p.remark(old.Note(nil, "to go on with all its kinds, offhours needs %s in --extra-kinds (extraKinds in the chart)", strings.Join(slices.Compact(missing), ",")))
+	}
 }
 
 func asleepIn(timeline overview.Timeline, from, to time.Time) (stretches []old.Stretch) {
@@ -118,12 +137,16 @@ func (p *Plan) remarkOnOutlook(it *item, in decide.Input) {
 		note("offhours will leave it awake: %v", in.Policy.Faults[0])
 	} else if in.LosesData && it.outlook.isScheduled {
 		p.remark(old.Loss(it.object, "offhours never scales it down, as that deletes its volumes"))
+	} else if in.Guard != nil && it.outlook.isScheduled {
+		p.remark(old.Loss(it.object, "offhours leaves it awake: %s", in.Guard.Because))
 	}
 	if p.FromFiles || !it.outlook.isScheduled {
 		return
 	}
 	if why := p.Ours.Ignores(it.seen); why != "" {
-		note("offhours will neither wake it nor put it to sleep while %s", why)
+		it.outlook.staysAsleep = in.State.Phase == decide.Asleep
+		p.remark(old.Loss(it.object, "offhours will neither wake it nor put it to sleep while %s", why))
+		return
 	}
 	switch next := it.outlook.next; {
 	case it.adoption != nil && next.Replicas != in.Replicas:

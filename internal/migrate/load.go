@@ -108,7 +108,7 @@ func (l *loader) addSleepInfos(ctx context.Context) (patched []schema.GroupKind,
 
 // addWorkloads lists the kinds that offhours watches, and those that the other tool may scale.
 func (l *loader) addWorkloads(ctx context.Context, theirs []schema.GroupKind) error {
-	ours, problems := l.API.FindKinds(ctx, l.Ours.ExtraKinds)
+	ours, problems := l.API.FindKinds(ctx, l.Ours.ExtraKinds, l.Ours.Entries...)
 	for _, problem := range problems {
 		l.notes = append(l.notes, fmt.Sprintf("left out %v", problem))
 	}

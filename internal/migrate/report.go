@@ -81,7 +81,7 @@ func (p *Plan) entryOf(it *item) Entry {
 	e := Entry{
 		Kind: it.object.GetKind(), Namespace: it.object.GetNamespace(), Name: it.object.GetName(), Ref: it.object.Ref(),
 		Old: p.tool.Settings(it.object), New: maps.Clone(it.added), Changes: it.needsWrite() || len(repayment(it.object)) > 0,
-		Adopts: p.describeAdoption(it), Stranded: it.isStranded, Remarks: remarksOf(it.remarks),
+		Adopts: p.describeAdoption(it), Stranded: it.isStranded || it.outlook.staysAsleep, Remarks: remarksOf(it.remarks),
 		IsCompared: it.outlook.isScheduled, Differences: it.outlook.differences, Zone: it.outlook.zone,
 	}
 	for key := range it.converted {
@@ -130,7 +130,7 @@ func (p *Plan) describeAdoption(it *item) string {
 }
 
 func (it *item) whenItWakes() string {
-	if it.outlook.next.State.Phase != decide.Asleep {
+	if it.outlook.next.State.Phase != decide.Asleep || it.outlook.staysAsleep {
 		return ""
 	}
 	return "; " + cmp.Or(it.outlook.next.Outlook, "asleep")

@@ -16,6 +16,8 @@ type Takeover struct {
 	Annotations map[string]*string
 	// State is for a workload that the other tool has put to sleep. Its Last is the count that the workload is to have.
 	State *decide.State
+	// AwakeValue is what a wake is to give back to the field of an Extra kind. It is empty if the count says it all.
+	AwakeValue kinds.JSON
 	// Undo is for an autoscaler that the other tool has lowered or paused.
 	Undo *decide.Undo
 	// Remove is a field to take away, if it is set.
@@ -42,7 +44,7 @@ func (o *Object) TakeOver(t Takeover) (Write, error) {
 
 	parts := [][]byte{t.Also}
 	if write.want != nil {
-		labels, _ := o.lockedPatch(*write.want).Data(nil) // A raw patch only hands back its bytes.
+		labels, _ := o.wakingTo(t.AwakeValue).lockedPatch(*write.want).Data(nil) // A raw patch only hands back its bytes.
 		parts = append(parts, labels)
 	}
 	merged := encode(patch)
@@ -57,4 +59,14 @@ func (o *Object) TakeOver(t Takeover) (Write, error) {
 	}
 	write.Patch = client.RawPatch(types.MergePatchType, merged)
 	return write, nil
+}
+
+// wakingTo returns the object as if offhours had seen that value before the other tool replaced it.
+func (o *Object) wakingTo(value kinds.JSON) *Object {
+	if o.extra == nil || value == "" {
+		return o
+	}
+	next, changed := *o, *o.extra
+	changed.awakeValue, next.extra = value, &changed
+	return &next
 }

@@ -33,7 +33,7 @@ type resource struct {
 
 var (
 	daemonSet = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
-	budget    = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	budget    = kinds.Budgets.GVK.GroupKind()
 
 	resources = []resource{
 		{"deployments", kinds.Deployments.GVK.GroupKind(), "spec.replicas"},

@@ -236,8 +236,7 @@ func (t *Tool) remarksOnKind(o *old.Object) []old.Remark {
 	}
 	remark := old.Loss(nil, "it scales %s, and offhours does not", resourceOf(kindOf(o)).name)
 	if kindOf(o) == budget {
-		remark = old.Note(nil, "it scales poddisruptionbudgets; offhours relaxes one while all that it covers sleep above 0, "+
-			"if --extra-kinds has poddisruptionbudgets.policy")
+		remark = old.Note(nil, "it scales poddisruptionbudgets; %s", old.HowBudgetsSleep)
 	}
 	if names := t.settingNames(o); len(names) > 0 {
 		return []old.Remark{remark, old.Loss(o, "offhours takes no schedule on a %s", o.GetKind()).Keeping(names...)}

@@ -56,7 +56,11 @@ func (t *Tool) remarksOnPatches(info *sleepInfo) (remarks []old.Remark) {
 	for _, p := range info.Patches {
 		i := slices.IndexFunc(t.known, func(kind *kinds.Kind) bool { return kind.GVK.GroupKind() == p.kind() })
 		if i < 0 {
-			remarks = append(remarks, old.Loss(info.object, "its patch of %s: offhours does not put that kind to sleep here", p.kind()))
+			remarks = append(remarks, old.Loss(info.object, "its patch of %s: offhours does not put that kind to sleep; give it an entry in --extra-kinds", p.kind()))
+		} else if t.known[i].Role == kinds.Budget {
+			remarks = append(remarks, old.Loss(info.object, "its patch of %s: %s", p.kind(), old.HowBudgetsSleep))
+		} else if _, setsField := p.valueFor(t.known[i]); setsField && t.known[i] == kinds.ScaledObjects {
+			remarks = append(remarks, old.Note(info.object, "its patch of %s needs no counterpart, as offhours pauses that of each workload that sleeps", p.kind()))
 		} else if _, ok := p.floorOf(t.known[i]); !ok {
 			remarks = append(remarks, old.Loss(info.object, "its patch of %s: offhours applies no patches, and sets only %s", p.kind(), t.known[i].Field))
 		}
@@ -83,7 +87,7 @@ func (t *Tool) Namespace(namespace *old.Object) old.Translation {
 	translation := translate(general)
 	translation.Annotations[policy.Kinds] = strings.Join(kinds.NamesOf(general[0].kindsAmong(t.known)), ",")
 	if selector := general[0].selector(); selector != "" {
-		translation.Annotations[policy.Prefix+"selector"] = selector
+		translation.Annotations[policy.Selector] = selector
 	}
 	translation.Remarks = remarks
 	return translation

@@ -89,35 +89,50 @@ func (t *Tool) Saved(o *old.Object) *old.Saved {
 		return nil
 	}
 	saved := *found
-	if !o.Is(kinds.Workload) {
-		saved.Obstacle = fmt.Sprintf("offhours does not put a %s to sleep by a patch", o.GetKind())
-	} else if count, err := countIn(json.RawMessage(saved.Text), o.Kind); err != nil {
+	var err error
+	if !o.Is(kinds.Workload) && o.Kind != kinds.ScaledObjects {
+		err = fmt.Errorf("offhours does not put a %s to sleep by a patch", o.GetKind())
+	} else if saved.Value, err = valueIn(json.RawMessage(saved.Text), o.Kind.Field); err == nil {
+		saved.Count, err = countOf(saved.Value, o.Kind)
+	}
+	if err != nil {
 		saved.Obstacle = err.Error()
-	} else {
-		saved.Count = decide.CountOf(count)
 	}
 	return &saved
 }
 
-// countIn takes only a merge patch that restores the kind's one field, and nothing else.
-func countIn(patch json.RawMessage, kind *kinds.Kind) (int32, error) {
+// valueIn takes only a merge patch that restores the one field, and nothing else.
+func valueIn(patch json.RawMessage, field kinds.Path) (kinds.JSON, error) {
 	value := patch
-	for _, name := range kind.Field {
+	for _, name := range field {
 		var fields map[string]json.RawMessage
-		if string(value) == "null" {
+		if kinds.JSON(value) == kinds.Absent {
 			break // The field was absent, and so was the object around it.
 		}
 		if err := json.Unmarshal(value, &fields); err != nil || len(fields) != 1 || fields[name] == nil {
-			return 0, fmt.Errorf("offhours would restore only %s", kind.Field)
+			return "", fmt.Errorf("offhours would restore only %s", field)
 		}
 		value = fields[name]
 	}
+	return kinds.JSON(value), nil
+}
+
+// countOf is the old.Saved.Count for a value of the kind's field.
+func countOf(value kinds.JSON, kind *kinds.Kind) (decide.Count, error) {
+	_, fitsLabel := value.Label()
 	switch {
-	case kind.Switch == nil:
-		return usertext.Replicas(string(value))
-	case kinds.JSON(value) == kind.Switch.Off:
-		return 0, nil
+	case kind.Switch != nil && !fitsLabel:
+		return decide.Count{}, fmt.Errorf("the value of its %s does not fit the label that would save it", kind.Field)
+	case kind.Switch != nil && value == kind.Switch.Off:
+		return decide.CountOf(0), nil
+	case kind.Switch != nil:
+		return decide.CountOf(1), nil
+	case value == kinds.Absent && kind == kinds.ScaledObjects:
+		return decide.Count{}, nil
+	case value == kinds.Absent:
+		return decide.CountOf(kind.DefaultCount), nil
 	default:
-		return 1, nil
+		count, err := usertext.Replicas(strings.Trim(string(value), `"`)) // KEDA's pause is a count in a string.
+		return decide.CountOf(count), err
 	}
 }

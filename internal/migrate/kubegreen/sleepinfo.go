@@ -214,24 +214,30 @@ func (p patch) kind() schema.GroupKind {
 	return schema.GroupKind{Group: p.Target.Group, Kind: p.Target.Kind}
 }
 
-// floorOf tells whether the patch does just what offhours does to a kind, and to which count.
-func (p patch) floorOf(kind *kinds.Kind) (int32, bool) {
+// valueFor tells whether the patch sets just the field that offhours sets on a kind, and to what.
+func (p patch) valueFor(kind *kinds.Kind) (kinds.JSON, bool) {
 	var operations []struct {
 		Op, Path string
 		Value    json.RawMessage
 	}
-	if p.kind() != kind.GVK.GroupKind() || kind.Role != kinds.Workload {
-		return 0, false
-	}
-	if err := yaml.Unmarshal([]byte(p.Patch), &operations); err != nil || len(operations) != 1 {
-		return 0, false
+	if err := yaml.Unmarshal([]byte(p.Patch), &operations); err != nil || len(operations) != 1 || p.kind() != kind.GVK.GroupKind() {
+		return "", false
 	}
 	only := operations[0]
 	pointer, err := jsonpointer.New(only.Path)
-	setsField := err == nil && slices.Contains([]string{"add", "replace"}, only.Op) && slices.Equal(pointer.DecodedTokens(), kind.Field)
-	if kind.Switch != nil {
-		return 0, setsField && kinds.JSON(only.Value) == kind.Switch.Off
+	return kinds.JSON(only.Value), err == nil && slices.Contains([]string{"add", "replace"}, only.Op) && slices.Equal(pointer.DecodedTokens(), kind.Field)
+}
+
+// floorOf tells whether the patch does just what offhours does to a kind of workload, and to which count.
+func (p patch) floorOf(kind *kinds.Kind) (int32, bool) {
+	value, setsField := p.valueFor(kind)
+	switch {
+	case !setsField || kind.Role != kinds.Workload:
+		return 0, false
+	case kind.Switch != nil:
+		return 0, value == kind.Switch.Off
+	default:
+		floor, err := usertext.Replicas(string(value))
+		return floor, err == nil
 	}
-	floor, err := usertext.Replicas(string(only.Value))
-	return floor, setsField && err == nil
 }

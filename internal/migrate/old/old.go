@@ -99,6 +99,8 @@ type Saved struct {
 	// Count is a workload's replicas (1 for one that was switched on), an HPA's minimum, or a ScaledObject's pause. It is
 	// unknown for a ScaledObject that had no pause.
 	Count decide.Count
+	// Value is what the owner had in the field that offhours writes. It is empty if the tool keeps only a count.
+	Value kinds.JSON
 	// Text is the value as the tool keeps it.
 	Text string
 	// Obstacle says why offhours cannot take this over, or is empty.
@@ -145,3 +147,6 @@ func (r Remark) Keeping(keys ...string) Remark {
 // AdoptedKey marks a Store whose counts have all been taken over. Without it, a later run would wake a workload that has
 // been parked since.
 const AdoptedKey = "migrate.offhours/adopted"
+
+// HowBudgetsSleep is for those whose tool has changed PodDisruptionBudgets.
+const HowBudgetsSleep = "offhours relaxes a budget while all that it covers sleep above 0, if --extra-kinds has poddisruptionbudgets.policy"
