@@ -25,6 +25,10 @@ spec:
       expression: oldObject.spec.?replicas.orValue(1) == 0 && object.spec.?replicas.orValue(1) == 0
     - name: has-a-new-template
       expression: has(object.spec.template) && object.spec.template != oldObject.spec.template
+    # A Deployment or a StatefulSet has this label only if an operator has copied the labels of its sleeping owner.
+    - name: has-labels-of-its-own
+      expression: >-
+        !('offhours/field' in oldObject.metadata.labels && request.kind.group == 'apps' && request.kind.kind in ['Deployment', 'StatefulSet'])
   variables:
     # The old object has the label even if this write replaces all labels.
     - name: saved

@@ -99,6 +99,10 @@ func (ns *namespace) checkDeployPolicy() {
 			return o.wouldHave(deploy, ".spec.replicas", c.want)
 		})
 		must(ns.t, o.wouldHave(`{"spec":{"minReadySeconds":1}}`, ".spec.replicas", "0"))
+
+		// These are now the labels that an operator copies from its sleeping object.
+		o.patch(`{"metadata":{"labels":{"offhours/field":"spec.replicas"}}}`)
+		must(ns.t, o.wouldHave(deploy, ".spec.replicas", "0"))
 	}
 }
 
