@@ -91,6 +91,8 @@ func (p *Plan) adoptAll(annotated *workload.Fleet) {
 		case it.saved.GiveBack != nil:
 		case it.seen.HasFinished:
 			p.remark(old.Note(it.object, "it has finished, so its saved %s is dropped", it.saved.Text))
+		case it.seen.IsOperatorsChild() && it.seen.Kind.Role == kinds.Workload:
+			p.remark(old.Note(it.object, "its operator sets its count, so the saved %s is dropped; its owner sleeps in its place", it.saved.Text))
 		case sleeper == nil:
 			p.strand(it, "the workload that it scales was not found")
 		default:

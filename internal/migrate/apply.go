@@ -63,12 +63,14 @@ type applier struct {
 	unfinished map[string]bool
 }
 
+func (it *item) hasFailed() bool { return it.failure != nil }
+
 // each makes a step for each item that has not failed in an earlier one.
 func (a *applier) each(ctx context.Context, items []*item, step func(context.Context, *item) error) {
 	var pool errgroup.Group
 	pool.SetLimit(workers)
 	for _, it := range items {
-		if it.failure == nil && ctx.Err() == nil {
+		if !it.hasFailed() && ctx.Err() == nil {
 			pool.Go(func() error {
 				it.failure = step(ctx, it)
 				return nil
@@ -80,7 +82,7 @@ func (a *applier) each(ctx context.Context, items []*item, step func(context.Con
 
 func (a *applier) noteUnfinishedNamespaces() {
 	a.unfinished = map[string]bool{}
-	for _, it := range a.where(func(it *item) bool { return it.failure != nil }) {
+	for _, it := range a.where((*item).hasFailed) {
 		a.unfinished[it.namespace()] = true
 	}
 }
@@ -89,7 +91,7 @@ func (a *applier) takeOver(ctx context.Context, it *item) error {
 	switch {
 	case !it.needsWrite() && len(repayment(it.object)) == 0:
 		return nil
-	case it.target != nil && it.target.failure != nil:
+	case it.target != nil && it.target.hasFailed():
 		return fmt.Errorf("it is left as it is until %s can be written", it.target.object.Ref())
 	case it.object.Is(kinds.Namespace) && a.unfinished[it.namespace()]:
 		return errors.New("it is left as it is until all in it can be written, as its schedule would reach those too")
@@ -99,7 +101,7 @@ func (a *applier) takeOver(ctx context.Context, it *item) error {
 
 // giveBack leaves the loan where the Namespace lacks the schedule, so that the workload wakes by its copy.
 func (a *applier) giveBack(ctx context.Context, it *item) error {
-	if a.namespaceOf(it).failure != nil {
+	if a.namespaceOf(it).hasFailed() {
 		return nil
 	}
 	return a.write(ctx, it, func(*workload.Object) workload.Takeover {

@@ -32,7 +32,7 @@ func (p *Plan) convertAll() {
 			it.translation = p.tool.Namespace(it.object)
 			p.settle(it, forNamespace(it.translation), policy.FromNamespace)
 		case it.object.Is(kinds.Workload):
-			if !p.Old.is(it.object) && !it.seen.HasFinished {
+			if takesNoSchedule := p.Old.is(it.object) || it.seen.HasFinished || it.seen.IsOperatorsChild(); !takesNoSchedule {
 				it.translation = p.tool.Workload(p.asWorkload(it))
 			}
 			p.settle(it, forWorkload(it.translation, p.inheritanceOf(it)), policy.FromWorkload)

@@ -103,11 +103,7 @@ func differencesIn(report Report) (all []Difference) {
 }
 
 func wordsOf(report Report) string {
-	words := fmt.Sprint(report.Remarks)
-	for _, e := range report.Objects {
-		words += fmt.Sprint(e.Remarks, e.Adopts, e.Error)
-	}
-	return words
+	return fmt.Sprint(report.Remarks, mapped(report.Objects, func(e Entry) string { return fmt.Sprint(e.Remarks, e.Adopts, e.Error) }))
 }
 
 func TestConvertedManifestsHaveTheTimelinesOfTheCases(t *testing.T) {
@@ -323,6 +319,10 @@ func TestConversions(t *testing.T) {
 			name: "what was excluded from the old tool to try offhours keeps its schedule", tool: GoKubeDownscaler,
 			input: officeNamespace + one(annotations{"downscaler/exclude": "true", "offhours/hours": "Mon-Fri 09:00-17:00"}),
 			want:  map[string]string{"namespace/shop": officeHours + " | kinds=deployment"}, says: `in place of offhours/exclude "true"`, differs: true,
+		},
+		{
+			name: "what only offhours knows is not compared", tool: GoKubeDownscaler,
+			input: namespace(annotations{"offhours/hours": "Mon-Fri 09:00-17:00"}) + one(nil), want: map[string]string{},
 		},
 		{
 			name: "a selector that is there leaves a workload out", tool: GoKubeDownscaler,

@@ -51,6 +51,9 @@ func (p *Plan) foresee(ctx context.Context) error {
 		if _, ok := played[hours]; !ok && hours != nil {
 			played[hours] = hours.Asleep(from, to)
 		}
+		if len(played[hours]) == 0 && !p.converts(it) {
+			continue // Whatever offhours does with it has nothing to do with this migration.
+		}
 		timeline, err := routine.Timeline(ctx, ref, from, to)
 		if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
 			p.remark(old.Note(it.object, "its hours are not compared, as %v; pass a shorter --for", err))
@@ -68,6 +71,12 @@ func (p *Plan) foresee(ctx context.Context) error {
 	}
 	p.remarkOnKinds()
 	return nil
+}
+
+// converts tells whether there are converted settings for a workload, or for its Namespace.
+func (p *Plan) converts(it *item) bool {
+	namespace := p.namespaceOf(it)
+	return len(it.converted) > 0 || (namespace != nil && len(namespace.converted) > 0)
 }
 
 // remarkOnKinds is also for a controller that is yet to be installed, of which nothing is known.
@@ -133,11 +142,13 @@ func stateAt(asleep []old.Stretch, at time.Time) overview.State {
 // remarkOnOutlook tells of all that the controller will do, or fail to do, that the migration is not meant to bring.
 func (p *Plan) remarkOnOutlook(it *item, in decide.Input) {
 	note := func(format string, args ...any) { p.remark(old.Note(it.object, format, args...)) }
-	if len(in.Policy.Faults) > 0 {
+	switch {
+	case len(in.Policy.Faults) > 0:
 		note("offhours will leave it awake: %v", in.Policy.Faults[0])
-	} else if in.LosesData && it.outlook.isScheduled {
+	case !it.outlook.isScheduled:
+	case in.LosesData:
 		p.remark(old.Loss(it.object, "offhours never scales it down, as that deletes its volumes"))
-	} else if in.Guard != nil && it.outlook.isScheduled {
+	case in.Guard != nil:
 		p.remark(old.Loss(it.object, "offhours leaves it awake: %s", in.Guard.Because))
 	}
 	if p.FromFiles || !it.outlook.isScheduled {

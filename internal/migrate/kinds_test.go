@@ -140,3 +140,18 @@ func TestASleeperOfAKindThatIsSwitchedOffIsStrandedUntilThatIsOn(t *testing.T) {
 		t.Errorf("with the kind switched on, the morning is %v: %s", w.decisions(morning), wordsOf(report))
 	}
 }
+
+// Prometheus Operator copies the annotations of a Prometheus to its StatefulSet, and so the saved count too.
+func TestAnOperatorsCopyOfASavedCountIsDropped(t *testing.T) {
+	const child = `{"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {"replicas": 0}, "metadata": {"name": "prometheus-it",
+		"annotations": {"downscaler/original-replicas": "2", "downscaler/uptime": "Mon-Fri 08:00-20:00 UTC"},
+		"ownerReferences": [{"apiVersion": "monitoring.coreos.com/v1", "kind": "Prometheus", "name": "it", "controller": true}]}}`
+	for _, tool := range []ToolName{KubeDownscaler, GoKubeDownscaler} {
+		w := newWorld(t, tool, namespace(nil)+child+object("Prometheus", "it", saved("2", "downscaler/uptime", office), `{"replicas": 0}`))
+		report := w.migrate()
+		isAmiss := func(e Entry) bool { return e.Stranded || len(e.Differences) > 0 }
+		if left := w.current()[1].GetAnnotations(); slices.ContainsFunc(report.Objects, isAmiss) || len(left) != 1 || w.decisions(morning)["it"] != "2 awake" {
+			t.Errorf("%s: the StatefulSet has %v, and the morning is %v: %s", tool, left, w.decisions(morning), wordsOf(report))
+		}
+	}
+}

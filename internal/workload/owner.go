@@ -31,6 +31,9 @@ func ownerOf(object metav1.Object) *owner {
 // to what it owns, and all of them would undo a change to it.
 func (o *owner) isOperator() bool { return o != nil && o.extraKind != nil }
 
+// IsOperatorsChild tells whether the object belongs to one of a custom kind of the Catalogue, which then sleeps in its place.
+func (o *Object) IsOperatorsChild() bool { return o.owner.isOperator() }
+
 func (f *Fleet) hasOwner(o *Object) bool { return o.Owned || f.ownerOf(o) != decide.Owner{} }
 
 // ownerOf also knows the owners that set no ownerReferences: that of a StatefulSet which lends its status, and that of a

@@ -55,12 +55,13 @@ func (t *Tool) converted(r rules) result {
 	if t.hours[identity] == nil {
 		t.hours[identity] = &r
 	}
-	places := identity
+	parts := []string{identity}
 	for _, s := range r.all() {
 		if s.on != nil {
-			places += " " + s.on.GetNamespace() + "/" + s.on.Ref().String()
+			parts = append(parts, s.on.GetNamespace()+"/"+s.on.Ref().String())
 		}
 	}
+	places := strings.Join(parts, " ")
 	if _, ok := t.results[places]; !ok {
 		annotations, remarks := convert(r, t.now)
 		t.results[places] = result{t.hours[identity], annotations, remarks}
