@@ -14,7 +14,8 @@ func (in Input) IsStopping() bool {
 		return false
 	}
 	// An update in progress has pods of two revisions, and so more than its count.
-	hasTooManyPods := in.Pods > in.Replicas && !(in.NeedsAPod && in.Replicas > 0)
+	isUpdating := in.NeedsAPod && in.Replicas > 0
+	hasTooManyPods := in.Pods > in.Replicas && !isUpdating
 	return hasTooManyPods || in.StatusLags
 }
 
