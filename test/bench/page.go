@@ -67,13 +67,18 @@ func measurePage(ctx context.Context, opts options) error {
 	return errors.Join(problems...)
 }
 
+func officeHours(member int) map[string]string {
+	return map[string]string{"offhours/hours": fmt.Sprintf("Mon-Fri 08:%02d-20:00", member%60), "offhours/timezone": "Europe/Berlin"}
+}
+
 func runPages(ctx context.Context, plane *controlplane.ControlPlane, opts options) (runs []pageRun, _ error) {
 	log.Printf("building offhours, and creating %d Deployments", opts.size)
 	binary, err := controlplane.Build(ctx, plane.Dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(plane.Install(ctx), fleet{client: plane.Client, size: opts.size}.create(ctx)); err != nil {
+	members := fleet{client: plane.Client, size: opts.size}
+	if err := errors.Join(plane.Install(ctx), members.create(ctx), members.annotate(ctx, officeHours)); err != nil {
 		return nil, err
 	}
 	for _, kind := range browser.Kinds {
@@ -136,7 +141,8 @@ func (r *pageRun) open(tab browser.Tab, address string, size int) (err error) {
 	if r.toRows, err = milliseconds(tab, fmt.Sprintf(untilPainted, hasAll)); err != nil {
 		return err
 	}
-	const hasSavings = `/\d/.test(document.querySelector('#cpu b').textContent)`
+	// A fleet that saves nothing has no schedules, and would be far too easy to show.
+	const hasSavings = `/[1-9]/.test(document.querySelector('#cpu b').textContent)`
 	_, err = tab.Evaluate("void (window.toSavings = " + fmt.Sprintf(untilPainted, hasSavings) + ")")
 	return err
 }
