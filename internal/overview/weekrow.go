@@ -174,7 +174,7 @@ func (s Setting) Origin() string {
 func (r Row) TrueUntil(now time.Time) time.Time {
 	const soon = 5 * time.Second
 	until := now.Truncate(time.Minute).Add(time.Minute)
-	if r.IsSettling || (r.IsPending() && !r.Overdue) {
+	if r.IsSettling {
 		until = decide.Earliest(until, now.Add(soon))
 	}
 	if r.Next != nil && r.Next.At.After(now) && r.Next.At.Sub(now) < time.Minute {

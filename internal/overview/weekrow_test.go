@@ -82,12 +82,12 @@ func TestARowIsTrueUntilItsWordsChange(t *testing.T) {
 		row  Row
 		want time.Duration
 	}{
-		"at rest":             {Row{Next: &Point{At: now.Add(time.Hour)}}, 50 * time.Second},
-		"counting seconds":    {Row{Next: &Point{At: now.Add(30 * time.Second)}}, 5 * time.Second},
-		"about to change":     {Row{Next: &Point{At: now.Add(time.Second)}}, time.Second},
-		"soon to be overdue":  {Row{Details: Details{HasChangeDue: true}}, 5 * time.Second},
-		"long since overdue":  {Row{Overdue: true, Details: Details{HasChangeDue: true}}, 50 * time.Second},
-		"left alone for good": {Row{Details: Details{HasChangeDue: true, Ignored: "a dry run"}}, 50 * time.Second},
+		"at rest":          {Row{Next: &Point{At: now.Add(time.Hour)}}, 50 * time.Second},
+		"counting seconds": {Row{Next: &Point{At: now.Add(30 * time.Second)}}, 5 * time.Second},
+		"about to change":  {Row{Next: &Point{At: now.Add(time.Second)}}, time.Second},
+		"in a brief wait":  {Row{Details: Details{IsSettling: true}}, 5 * time.Second},
+		// Without a controller that is a whole fleet, for as long as the page is open.
+		"waiting for the controller": {Row{Next: &Point{At: now}, Details: Details{HasChangeDue: true}}, 50 * time.Second},
 	} {
 		if got := c.row.TrueUntil(now).Sub(now); got != c.want {
 			t.Errorf("%s: true for %s, want %s", name, got, c.want)
