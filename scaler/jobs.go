@@ -66,9 +66,14 @@ func (r *reconciler) Reconcile(ctx context.Context, j job) (reconcile.Result, er
 	return reconcile.Result{}, nil
 }
 
+// logForJob is the logger with which controller-runtime tells of a failed job, and only a pass can fail.
 func (r *reconciler) logForJob(j *job) logr.Logger {
-	if j == nil {
+	switch {
+	case j == nil:
 		return r.log
+	case j.task == toDecide:
+		return r.logFor(j.ref)
+	default:
+		return logr.Discard()
 	}
-	return r.logFor(j.ref)
 }

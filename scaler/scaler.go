@@ -65,7 +65,7 @@ func Add(mgr manager.Manager, options Options) error {
 	}
 	parsed.Config.DefaultsSince = cmp.Or(options.DefaultsSince, options.Clock.Now())
 	parsed.Config.IsLimited = true
-	api, err := cluster.New(mgr.GetConfig())
+	api, err := cluster.NewForController(mgr.GetConfig())
 	if err != nil {
 		return err
 	}

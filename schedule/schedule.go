@@ -217,6 +217,9 @@ func (s *Schedule) Equal(other *Schedule) bool {
 }
 
 func sameEntry(a, b Entry) bool {
+	if a == b {
+		return true
+	}
 	for kind := range everyDayKind {
 		if a.firesOn(kind) != b.firesOn(kind) {
 			return false

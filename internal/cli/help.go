@@ -2,42 +2,35 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
-// usageTemplate is cobra's, with ownFlags to list the flags.
-func usageTemplate(root *cobra.Command) string {
-	return strings.NewReplacer(".LocalFlags.FlagUsages", "ownFlags .LocalFlags", ".InheritedFlags.FlagUsages", "ownFlags .InheritedFlags").
-		Replace(root.UsageTemplate()) +
-		fmt.Sprintf("\nEach command takes kubectl's --kubeconfig, --context, --as, --as-group, --server, --token,\n"+
+// setUsage has cobra's usage leave out kubectl's flags, which would bury the command's own. It sets no template, because
+// text/template makes the linker keep every method of every type.
+func (a *app) setUsage(root *cobra.Command) {
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		// They are hidden only now, so that completion still offers them.
+		a.kubectlFlags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+		showAsTyped(cmd.Flags())
+		if err := usage(cmd); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintf(cmd.OutOrStderr(), "\nEach command takes kubectl's --kubeconfig, --context, --as, --as-group, --server, --token,\n"+
 			"--request-timeout and the rest; \"%s options\" lists them.\n", root.DisplayName())
-}
-
-// ownFlags leaves out kubectl's flags, which would bury the command's own.
-func (a *app) ownFlags(flags *pflag.FlagSet) string {
-	own := pflag.NewFlagSet(ownName, pflag.ContinueOnError)
-	flags.VisitAll(func(flag *pflag.Flag) {
-		if a.kubectlFlags.Lookup(flag.Name) != flag {
-			own.AddFlag(flag)
-		}
+		return err
 	})
-	return usagesOf(own)
 }
 
-// usagesOf shows a boolean flag as people type it. pflag adds "[=true|false]" to each.
-func usagesOf(flags *pflag.FlagSet) string {
-	shown := pflag.NewFlagSet(ownName, pflag.ContinueOnError)
+// showAsTyped makes the help show a boolean flag as people type it. pflag adds "[=true|false]" to each.
+func showAsTyped(flags *pflag.FlagSet) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		copied := *flag
 		if flag.Value.Type() == "bool" {
-			copied.Value = withoutArgument{flag.Value}
+			flag.Value = withoutArgument{flag.Value}
 		}
-		shown.AddFlag(&copied)
 	})
-	return shown.FlagUsages()
 }
 
 // withoutArgument hides the method by which pflag decides to show a boolean's values.
@@ -49,7 +42,8 @@ func (a *app) newOptions() *cobra.Command {
 		Short: "List kubectl's connection flags, which each command takes",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprint(cmd.OutOrStdout(), usagesOf(a.kubectlFlags))
+			showAsTyped(a.kubectlFlags)
+			_, err := fmt.Fprint(cmd.OutOrStdout(), a.kubectlFlags.FlagUsages())
 			return err
 		},
 	}

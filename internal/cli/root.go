@@ -82,9 +82,7 @@ func (a *app) newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	cobra.AddTemplateFunc("ownFlags", a.ownFlags)
-	root.SetUsageTemplate(usageTemplate(root))
-	root.SetVersionTemplate(versionLine())
+	a.setUsage(root)
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is kubectl's verbosity
 
 	flags := root.PersistentFlags()

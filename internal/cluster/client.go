@@ -32,6 +32,8 @@ type Client struct {
 	Discovery discovery.DiscoveryInterface
 	core      rest.Interface
 	watches   watches
+	// bulk is nil except in the controller.
+	bulk *bulk
 	// timeout is 0 unless the user has chosen one.
 	timeout time.Duration
 }

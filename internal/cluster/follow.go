@@ -41,7 +41,7 @@ func (f Follower[Object]) Start(ctx context.Context) (loaded []cache.InformerSyn
 	for _, namespace := range f.Namespaces {
 		store := &followerStore[Object]{Follower: f}
 		of := scope{kind: fmt.Sprintf("%T", f.Blank), namespace: namespace, selector: f.Selector + f.Name}
-		go f.Client.watches.run(ctx, reflection{scope: of, source: f.source(namespace), blank: f.Blank, store: store})
+		go f.Client.watches.run(ctx, reflection{scope: of, source: f.source(namespace), store: store})
 		loaded = append(loaded, store.isLoaded.Load)
 	}
 	return loaded

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -41,7 +43,7 @@ type Mirror struct {
 func (m Mirror) Start(ctx context.Context) (loaded, done <-chan struct{}) {
 	store := &mirrorStore{Mirror: m, log: logr.FromContextOrDiscard(ctx), full: sets.New[string](), loaded: make(chan struct{})}
 	r := reflection{
-		scope: scope{kind: m.Kind.Name, namespace: m.Namespace}, blank: workload.Blank(m.Kind, decide.Ref{}), store: store,
+		scope: scope{kind: m.Kind.Name, namespace: m.Namespace}, store: store,
 		source: &cache.ListWatch{ListWithContextFunc: store.list, WatchFuncWithContext: store.watch},
 	}
 	if m.ByRole {
@@ -73,7 +75,7 @@ func (s *mirrorStore) watch(ctx context.Context, options metav1.ListOptions) (wa
 	if beginsWithList := options.SendInitialEvents != nil; beginsWithList {
 		s.listed = s.Fleet.NewAllowance()
 	}
-	return s.Client.Watch(ctx, workload.BlankList(s.Kind), &client.ListOptions{Namespace: s.Namespace, Raw: new(s.narrowed(options))})
+	return s.Client.watch(ctx, s.Kind, s.Namespace, s.narrowed(options))
 }
 
 func (m Mirror) narrowed(options metav1.ListOptions) metav1.ListOptions {
@@ -132,8 +134,14 @@ func (s *mirrorStore) read(from any) (*workload.Object, error) {
 	switch from := from.(type) {
 	case *item:
 		return from.object, nil
+	case *undecoded:
+		object := workload.Blank(s.Kind, decide.Ref{})
+		if err := runtime.DecodeInto(protobufSerializer, from.data, object); err != nil {
+			return nil, fmt.Errorf("the watch of %s: %w", s.Kind.Resource, err)
+		}
+		return s.Fleet.Read(s.Kind, object), nil
 	case client.Object:
-		return workload.Read(s.Kind, from), nil
+		return s.Fleet.Read(s.Kind, from), nil
 	default:
 		return nil, fmt.Errorf("the watch of %s gave a %T", s.Kind.Resource, from)
 	}
@@ -153,8 +161,8 @@ func (s *mirrorStore) Transformer() cache.TransformFunc {
 func (s *mirrorStore) Add(from any) error { return s.Update(from) }
 
 func (s *mirrorStore) Update(from any) error {
-	if seen, ok := from.(client.Object); ok && s.Fleet.Has(s.Kind, seen) {
-		return nil // The Fleet already has this version, from the reply to our own write.
+	if seen, err := meta.Accessor(from); err == nil && s.Fleet.Has(s.Kind, seen) {
+		return nil // The Fleet already has this version or a later one, from the reply to our own write.
 	}
 	object, err := s.read(from)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
@@ -35,7 +34,6 @@ type reflection struct {
 	source *cache.ListWatch
 	// cannotStream means that the source has no streamed first list.
 	cannotStream bool
-	blank        runtime.Object
 	store        cache.TransformingStore
 }
 
@@ -46,7 +44,7 @@ func (ws *watches) run(ctx context.Context, r reflection) {
 	defer ws.set(r.scope, nil)
 	defer dog.stop()
 	source := watchedSource{&cache.ListWatch{ListWithContextFunc: dog.list, WatchFuncWithContext: dog.watch}, r.cannotStream}
-	reflector := cache.NewReflectorWithOptions(source, r.blank, watchedStore{r.store, dog}, cache.ReflectorOptions{Name: r.kind, Backoff: &reconnect})
+	reflector := cache.NewReflectorWithOptions(source, nil, watchedStore{r.store, dog}, cache.ReflectorOptions{Name: r.kind, TypeDescription: r.kind, Backoff: &reconnect})
 	reflector.WatchListPageSize = PageSize
 	reflector.RunWithContext(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,7 +61,7 @@ func (w Writer) make(ctx context.Context, write workload.Write) error {
 		return w.scale(ctx, write)
 	}
 	if write.DryRunsFirst {
-		if trial, err := w.patch(ctx, write, client.DryRunAll); err == nil && write.IsInVain(trial) {
+		if trial, err := w.patch(ctx, write, metav1.DryRunAll); err == nil && write.IsInVain(trial) {
 			return w.repair(ctx, write, write.Check(trial), write.Object)
 		}
 	}
@@ -162,13 +163,13 @@ func (w Writer) checkWatch(basis, reply *workload.Object, err error) {
 	}
 }
 
-func (w Writer) patch(ctx context.Context, write workload.Write, options ...client.PatchOption) (*workload.Object, error) {
+func (w Writer) patch(ctx context.Context, write workload.Write, dryRun ...string) (*workload.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, w.Client.Timeout())
 	defer cancel()
 	object := workload.Blank(write.Object.Kind, write.Object.Ref)
-	err := w.Client.Patch(ctx, object, write.Patch, append(options, client.FieldOwner(cmp.Or(w.Manager, workload.Manager)))...)
+	err := w.Client.patch(ctx, write.Object.Kind, object, write.Patch, client.PatchOptions{DryRun: dryRun, FieldManager: cmp.Or(w.Manager, workload.Manager)})
 	if err != nil {
 		return nil, &WriteError{Ref: write.Object.Ref, Cause: err, lostRace: apierrors.IsConflict(err) || isFailedTest(write.Patch, err)}
 	}
-	return workload.Read(write.Object.Kind, object), nil
+	return w.Fleet.Read(write.Object.Kind, object), nil
 }

@@ -1,12 +1,9 @@
 package waker
 
 import (
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"html/template"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -23,25 +20,6 @@ const (
 	// wakerHeader tells the page that an answer is the waker's, and not the app's.
 	wakerHeader = "Offhours-Waker"
 )
-
-// The page is one document, because any further request would have to find its way to this same Service.
-var (
-	//go:embed page/page.html
-	pageSource string
-	//go:embed page/page.css
-	pageStyle string
-	//go:embed page/page.js
-	pageScript string
-
-	pageTemplate = template.Must(template.New("page").Parse(pageSource))
-	pagePolicy   = fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
-		digest(pageStyle), digest(pageScript))
-)
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
-}
 
 // phase is what the page as a whole says.
 type phase string
@@ -141,15 +119,8 @@ func (w *Waker) sendPage(out http.ResponseWriter, r *http.Request, t target) {
 		out.Header().Set(name, value)
 	}
 	out.WriteHeader(http.StatusServiceUnavailable)
-	_ = pageTemplate.Execute(out, struct {
-		progress
-		Address, Query string
-		Style          template.CSS
-		Script         template.JS
-	}{
-		progressOf(t.name.Namespace, v, w.Clock.Now()), shortened(r.Host + r.URL.Path), r.URL.RawQuery,
-		template.CSS(pageStyle), template.JS(pageScript),
-	}) // It fails only if the browser has left.
+	page := render(progressOf(t.name.Namespace, v, w.Clock.Now()), shortened(r.Host+r.URL.Path), r.URL.RawQuery)
+	_, _ = io.WriteString(out, page) // It fails only if the browser has left.
 }
 
 // backToPage follows the button, whose parameter holds the query that was first asked for. The address is relative because

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -56,7 +58,7 @@ func (f *Fleet) Put(o *Object) []decide.Ref {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	old := f.get(o.Ref)
-	if o.isSameAs(old) && !isLater(o, old) {
+	if o.isSameAs(old) && !isLater(o.ResourceVersion, old.ResourceVersion) {
 		return nil
 	}
 	return f.swap(old, o)
@@ -66,7 +68,7 @@ func (f *Fleet) Put(o *Object) []decide.Ref {
 func (f *Fleet) Refresh(o *Object) []decide.Ref {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	if old := f.get(o.Ref); o.isSameAs(old) && isLater(o, old) {
+	if old := f.get(o.Ref); o.isSameAs(old) && isLater(o.ResourceVersion, old.ResourceVersion) {
 		return f.swap(old, o)
 	}
 	return nil
@@ -114,8 +116,8 @@ func (o *Object) isSameAs(other *Object) bool { return other != nil && other.UID
 func (o *Object) namespaceName() string { return cmp.Or(o.Ref.Namespace, o.Ref.Name) }
 
 // isLater is true for versions that cannot be compared, such as those of files.
-func isLater(o, than *Object) bool {
-	order, err := resourceversion.CompareResourceVersion(o.ResourceVersion, than.ResourceVersion)
+func isLater(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
 	return err != nil || order > 0
 }
 
@@ -251,10 +253,15 @@ func (f *Fleet) Get(ref decide.Ref) *Object {
 	return f.get(ref)
 }
 
-// Has tells whether it has exactly this version of an object.
+// Has tells whether it has this version of an object, or a later one.
 func (f *Fleet) Has(kind *kinds.Kind, object metav1.Object) bool {
 	o := f.Get(decide.Ref{Kind: kind.Name, Namespace: object.GetNamespace(), Name: object.GetName()})
-	return o != nil && o.UID == object.GetUID() && o.ResourceVersion == object.GetResourceVersion()
+	return o != nil && o.UID == object.GetUID() && !isLater(object.GetResourceVersion(), o.ResourceVersion)
+}
+
+// Read is the function of that name, which here saves the work on what has not changed since the Fleet's version.
+func (f *Fleet) Read(kind *kinds.Kind, from client.Object) *Object {
+	return readAfter(f.Get(decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()}), kind, from)
 }
 
 // Kinds returns the workload kinds that it has met.

@@ -78,7 +78,10 @@ func (r Requests) Times(replicas int32) Requests {
 func (o *Object) exists() bool { return o != nil && !o.Deleting }
 
 // Read converts an object that was made by Blank.
-func Read(kind *kinds.Kind, from client.Object) *Object {
+func Read(kind *kinds.Kind, from client.Object) *Object { return readAfter(nil, kind, from) }
+
+// readAfter is given an earlier version of the object, or nil.
+func readAfter(last *Object, kind *kinds.Kind, from client.Object) *Object {
 	o := &Object{
 		Kind: kind.Origin(), Ref: decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
 		UID: from.GetUID(), ResourceVersion: from.GetResourceVersion(),
@@ -100,6 +103,9 @@ func Read(kind *kinds.Kind, from client.Object) *Object {
 	hasState := (kind.Role == kinds.Workload || kind.Role == kinds.Budget) && !hasCopiedLabels
 	if hasState {
 		o.State = readState(from.GetLabels())
+	}
+	if hasWholeTemplate := o.isSameAs(last) && !last.lostText && last.extra == nil; hasWholeTemplate {
+		o.Template, o.PodLabels, o.Requests = last.Template, last.PodLabels, last.Requests
 	}
 	o.readSpecAndStatus(from)
 	o.readManagedFields(from.GetManagedFields())
@@ -187,10 +193,12 @@ func (o *Object) readReadiness(statusIsCurrent bool, readyPods int32) {
 	o.Ready, o.ReadyReplicas = statusIsCurrent && hasAllItsPods, decide.CountOf(readyPods)
 }
 
+// readTemplate has little to do if the object already has what follows from this template.
 func (o *Object) readTemplate(pod *corev1.PodTemplateSpec) {
 	encoded, _ := pod.Marshal() // A pod template holds nothing that can fail to encode.
-	o.Template, o.PodLabels = crc32.ChecksumIEEE(encoded), labels.Set(pod.Labels).String()
-	o.Requests = requestsOf(pod.Spec)
+	if checksum := crc32.ChecksumIEEE(encoded); checksum != o.Template {
+		o.Template, o.PodLabels, o.Requests = checksum, labels.Set(pod.Labels).String(), requestsOf(pod.Spec)
+	}
 }
 
 func requestsOf(pod corev1.PodSpec) Requests {
