@@ -75,7 +75,7 @@ func (a *app) newRoot() *cobra.Command {
   # What will this schedule do?
   offhours plan -f web.yaml`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
-		Version:       currentVersion(),
+		Version:       versionAndPlatform(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -24,8 +24,8 @@ func currentVersion() string {
 	return "dev"
 }
 
-func versionLine() string {
-	return fmt.Sprintf("offhours %s (%s %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+func versionAndPlatform() string {
+	return fmt.Sprintf("%s (%s %s/%s)", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func newVersion() *cobra.Command {
@@ -35,8 +35,8 @@ func newVersion() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			table := holidays.BuiltIn()
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%stime zones: IANA %s\nholidays: %s, %d to %d\n",
-				versionLine(), zones.Release(), table.Source, table.FirstYear, table.LastYear)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "offhours %s\ntime zones: IANA %s\nholidays: %s, %d to %d\n",
+				versionAndPlatform(), zones.Release(), table.Source, table.FirstYear, table.LastYear)
 			return err
 		},
 	}
