@@ -84,7 +84,11 @@ func (r *reconciler) changed(refs []decide.Ref) {
 }
 
 func (r *reconciler) logFor(ref decide.Ref) logr.Logger {
-	return r.log.WithValues("kind", ref.Kind, "namespace", ref.Namespace, "name", ref.Name)
+	return r.log.WithValues(logValues(ref)...)
+}
+
+func logValues(ref decide.Ref) []any {
+	return []any{"kind", ref.Kind, "namespace", ref.Namespace, "name", ref.Name}
 }
 
 // givePass returns an error only for a failed write. An invalid schedule is an Event, as no retry would mend it.

@@ -96,12 +96,12 @@ func (r *reconciler) tellOf(o *workload.Object, events []decide.Event, how pendi
 	for _, event := range events {
 		// A note may quote an annotation, a field manager or a webhook, and kubectl prints an Event as it is.
 		event.Note, event.WaitingFor = usertext.Plain(event.Note), usertext.Plain(event.WaitingFor)
-		log := r.logFor(o.Ref).WithValues("reason", event.Reason)
+		about := append(logValues(o.Ref), "reason", string(event.Reason))
 		if r.dryRun {
-			log.Info("Dry run: "+event.Note, "dryRun", true)
+			r.log.Info("Dry run: "+event.Note, append(about, "dryRun", true)...)
 			continue
 		}
-		log.Info(event.Note)
+		r.log.Info(event.Note, about...)
 		pending := how
 		pending.Event, pending.kind, pending.uid, pending.at = event, o.Kind, o.UID, r.clock.Now()
 		r.followUps.send(o.Ref, &pending)

@@ -28,6 +28,7 @@ type bulk struct {
 	// writes uses HTTP/1.1, which for short requests takes less CPU than HTTP/2, here and in the API server. watches keeps
 	// HTTP/2, whose pings notice a dead connection.
 	writes, watches rest.Interface
+	userAgent       string
 }
 
 // NewForController is New for a client that will write a whole fleet.
@@ -50,7 +51,7 @@ func NewForController(config *rest.Config) (*Client, error) {
 	if err := errors.Join(watchesErr, writesErr); err != nil {
 		return nil, fmt.Errorf("making a client: %w", err)
 	}
-	c.bulk = &bulk{writes: writes, watches: watches}
+	c.bulk = &bulk{writes: writes, watches: watches, userAgent: config.UserAgent}
 	return c, nil
 }
 
@@ -82,10 +83,7 @@ func (c *Client) patch(ctx context.Context, kind *kinds.Kind, object client.Obje
 	for _, stage := range options.DryRun {
 		request.Param("dryRun", stage)
 	}
-	return send(ctx, request.Body(body), func(reply []byte) error {
-		_, _, err := scheme.Codecs.UniversalDeserializer().Decode(reply, nil, object)
-		return err
-	})
+	return c.bulk.send(ctx, request.Body(body), func(reply []byte) error { return decodeInto(reply, object) })
 }
 
 // CreateEvent is Create, without reading the reply.
@@ -99,7 +97,7 @@ func (c *Client) CreateEvent(ctx context.Context, event *corev1.Event) error {
 		return err
 	}
 	request := c.bulk.writes.Post().AbsPath("/api/v1/namespaces", event.Namespace, "events").SetHeader("Content-Type", runtime.ContentTypeProtobuf)
-	return send(ctx, request.Body(body), func([]byte) error { return nil })
+	return c.bulk.send(ctx, request.Body(body), func([]byte) error { return nil })
 }
 
 var (
@@ -108,8 +106,9 @@ var (
 )
 
 // send gives the body of a good reply to read, which may not keep it.
-func send(ctx context.Context, request *rest.Request, read func(reply []byte) error) error {
-	body, err := request.Stream(ctx)
+func (b *bulk) send(ctx context.Context, request *rest.Request, read func(reply []byte) error) error {
+	// client-go would copy the request to add this header.
+	body, err := request.SetHeader("User-Agent", b.userAgent).Stream(ctx)
 	if err != nil {
 		return err
 	}

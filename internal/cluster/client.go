@@ -102,8 +102,10 @@ func (c *Client) Page(ctx context.Context, kind *kinds.Kind, namespace string, o
 		return nil, metav1.ListMeta{}, err
 	}
 	var objects []*workload.Object
+	var last *workload.Object
 	err = meta.EachListItem(list, func(item runtime.Object) error {
-		objects = append(objects, workload.Read(kind, item.(client.Object)))
+		last = workload.ReadAfter(last, kind, item.(client.Object))
+		objects = append(objects, last)
 		return nil
 	})
 	return objects, metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}, err

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -109,6 +110,8 @@ type mirrorStore struct {
 	log        logr.Logger
 	loaded     chan struct{}
 	markLoaded sync.Once
+	// last is the object that was read last.
+	last *workload.Object
 	// listed holds a list to the Fleet's limits while it is on its way.
 	listed workload.Allowance
 	// full is the namespaces that have been logged as having too many objects.
@@ -136,12 +139,14 @@ func (s *mirrorStore) read(from any) (*workload.Object, error) {
 		return from.object, nil
 	case *undecoded:
 		object := workload.Blank(s.Kind, decide.Ref{})
-		if err := runtime.DecodeInto(protobufSerializer, from.data, object); err != nil {
+		if err := decodeInto(from.data, object); err != nil {
 			return nil, fmt.Errorf("the watch of %s: %w", s.Kind.Resource, err)
 		}
-		return s.Fleet.Read(s.Kind, object), nil
+		return s.read(object)
 	case client.Object:
-		return s.Fleet.Read(s.Kind, from), nil
+		earlier := s.Fleet.Get(decide.Ref{Kind: s.Kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()})
+		s.last = workload.ReadAfter(cmp.Or(earlier, s.last), s.Kind, from)
+		return s.last, nil
 	default:
 		return nil, fmt.Errorf("the watch of %s gave a %T", s.Kind.Resource, from)
 	}

@@ -3,6 +3,8 @@ package cluster
 import (
 	"bytes"
 
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -48,13 +50,26 @@ const (
 	versionField   protowire.Number = 6
 )
 
+// objectIn returns the message of an object in protobuf, or nil for any other encoding.
+func objectIn(data []byte) []byte {
+	if envelope, isProtobuf := bytes.CutPrefix(data, []byte("k8s\x00")); isProtobuf {
+		return field(envelope, objectField)
+	}
+	return nil
+}
+
+// decodeInto spares the copy of the whole message that client-go makes while it takes off the envelope.
+func decodeInto(data []byte, object runtime.Object) error {
+	typed, hasProtobuf := object.(interface{ Unmarshal(message []byte) error })
+	if message := objectIn(data); hasProtobuf && message != nil {
+		return typed.Unmarshal(message)
+	}
+	return runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), data, object)
+}
+
 // identityIn is empty for what is not an object in protobuf.
 func identityIn(data []byte) metav1.ObjectMeta {
-	envelope, isProtobuf := bytes.CutPrefix(data, []byte("k8s\x00"))
-	if !isProtobuf {
-		return metav1.ObjectMeta{}
-	}
-	metadata := field(field(envelope, objectField), metadataField)
+	metadata := field(objectIn(data), metadataField)
 	return metav1.ObjectMeta{
 		Name: string(field(metadata, nameField)), Namespace: string(field(metadata, namespaceField)),
 		UID: types.UID(field(metadata, uidField)), ResourceVersion: string(field(metadata, versionField)),

@@ -35,6 +35,9 @@ func TestOnlyANamedObjectInProtobufStaysUndecoded(t *testing.T) {
 		if got, err := runtime.Decode(decoder, data); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
+		if whole := new(appsv1.Deployment); c.object == web && (decodeInto(data, whole) != nil || !reflect.DeepEqual(whole.ObjectMeta, web.ObjectMeta)) {
+			t.Errorf("%s: decoded in full, it is %+v", name, whole)
+		}
 	}
 
 	whole := []byte(runtime.EncodeOrDie(protobufSerializer, web))

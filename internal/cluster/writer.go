@@ -171,5 +171,5 @@ func (w Writer) patch(ctx context.Context, write workload.Write, dryRun ...strin
 	if err != nil {
 		return nil, &WriteError{Ref: write.Object.Ref, Cause: err, lostRace: apierrors.IsConflict(err) || isFailedTest(write.Patch, err)}
 	}
-	return w.Fleet.Read(write.Object.Kind, object), nil
+	return workload.ReadAfter(write.Object, write.Object.Kind, object), nil
 }

@@ -21,6 +21,9 @@ func (m Misspelling) String() string {
 
 // Misspelt tells whether the name of an annotation is one of our keys, or a synonym of one, behind a prefix that is nearly ours.
 func Misspelt(name string) (Misspelling, bool) {
+	if IsOurs(name) {
+		return Misspelling{}, false
+	}
 	lower := strings.ToLower(name)
 	endsIn := func(word string) bool {
 		prefix, found := strings.CutSuffix(lower, word)
@@ -28,8 +31,7 @@ func Misspelt(name string) (Misspelling, bool) {
 	}
 	for _, definition := range Definitions {
 		if endsIn(definition.Key.Name()) || slices.ContainsFunc(definition.synonyms, endsIn) {
-			isRight := IsOurs(name) || name == definition.Key.NoteKey()
-			return Misspelling{name, definition.Key}, !isRight
+			return Misspelling{name, definition.Key}, name != definition.Key.NoteKey()
 		}
 	}
 	return Misspelling{}, false

@@ -82,6 +82,9 @@ func (o *Object) textBytes() int {
 	for _, note := range o.Notes {
 		bytes += len(note.By) + len(note.Reason)
 	}
+	for _, misspelling := range o.Misspellings {
+		bytes += len(misspelling.Name)
+	}
 	if o.extra != nil {
 		bytes += o.extra.selectorBytes
 	}
@@ -90,7 +93,8 @@ func (o *Object) textBytes() int {
 
 func (o *Object) withoutText() *Object {
 	rest := *o
-	rest.Annotations, rest.Notes, rest.Labels, rest.PodLabels, rest.after, rest.lostText = nil, nil, "", "", nil, true
+	rest.Annotations, rest.Notes, rest.Misspellings, rest.after = nil, nil, nil, nil
+	rest.Labels, rest.PodLabels, rest.lostText = "", "", true
 	if o.extra != nil && o.extra.selector != nil {
 		rest.extra = new(*o.extra)
 		rest.extra.selector, rest.extra.selectorBytes = labels.Nothing(), 0

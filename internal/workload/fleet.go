@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -257,11 +255,6 @@ func (f *Fleet) Get(ref decide.Ref) *Object {
 func (f *Fleet) Has(kind *kinds.Kind, object metav1.Object) bool {
 	o := f.Get(decide.Ref{Kind: kind.Name, Namespace: object.GetNamespace(), Name: object.GetName()})
 	return o != nil && o.UID == object.GetUID() && !isLater(object.GetResourceVersion(), o.ResourceVersion)
-}
-
-// Read is the function of that name, which here saves the work on what has not changed since the Fleet's version.
-func (f *Fleet) Read(kind *kinds.Kind, from client.Object) *Object {
-	return readAfter(f.Get(decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()}), kind, from)
 }
 
 // Kinds returns the workload kinds that it has met.

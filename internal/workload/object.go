@@ -78,10 +78,10 @@ func (r Requests) Times(replicas int32) Requests {
 func (o *Object) exists() bool { return o != nil && !o.Deleting }
 
 // Read converts an object that was made by Blank.
-func Read(kind *kinds.Kind, from client.Object) *Object { return readAfter(nil, kind, from) }
+func Read(kind *kinds.Kind, from client.Object) *Object { return ReadAfter(nil, kind, from) }
 
-// readAfter is given an earlier version of the object, or nil.
-func readAfter(last *Object, kind *kinds.Kind, from client.Object) *Object {
+// ReadAfter is Read, which shares what it can with another Object: an earlier version, the one before it in a list, or nil.
+func ReadAfter(last *Object, kind *kinds.Kind, from client.Object) *Object {
 	o := &Object{
 		Kind: kind.Origin(), Ref: decide.Ref{Kind: kind.Name, Namespace: from.GetNamespace(), Name: from.GetName()},
 		UID: from.GetUID(), ResourceVersion: from.GetResourceVersion(),
@@ -104,9 +104,7 @@ func readAfter(last *Object, kind *kinds.Kind, from client.Object) *Object {
 	if hasState {
 		o.State = readState(from.GetLabels())
 	}
-	if hasWholeTemplate := o.isSameAs(last) && !last.lostText && last.extra == nil; hasWholeTemplate {
-		o.Template, o.PodLabels, o.Requests = last.Template, last.PodLabels, last.Requests
-	}
+	o.borrowFrom(last)
 	o.readSpecAndStatus(from)
 	o.readManagedFields(from.GetManagedFields())
 
@@ -121,6 +119,16 @@ func readAfter(last *Object, kind *kinds.Kind, from client.Object) *Object {
 	}
 	o.HasStrayLabels = (hasState || o.Autoscaler != nil) && o.fields().labels(o).differFrom(from.GetLabels())
 	return o
+}
+
+// borrowFrom saves memory where the annotations are the same, and gives readTemplate what it worked out last time.
+func (o *Object) borrowFrom(last *Object) {
+	if last != nil && maps.Equal(o.Annotations, last.Annotations) {
+		o.Annotations = last.Annotations
+	}
+	if hasWholeTemplate := o.isSameAs(last) && !last.lostText && last.extra == nil; hasWholeTemplate {
+		o.Template, o.PodLabels, o.Requests = last.Template, last.PodLabels, last.Requests
+	}
 }
 
 // Source is what the object's annotations are to a workload's Policy.
