@@ -59,8 +59,8 @@ fuzz: ## Fuzz each parser target for FUZZTIME
 	for target in $$targets; do go test ./internal/policy -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME); done
 	go test ./internal/holidays -run '^$$' -fuzz . -fuzztime $(FUZZTIME)
 
-soak: ## Kill the controller 100 times while 1,000 workloads sleep and wake
-	go test ./test/e2e -run '^TestKillDuringMassTransitions$$' -timeout 60m -v -args -rounds=100 -fleet=1000
+soak: ## Kill the controller 100 times while 1,000 workloads sleep and wake, among deploys, wakes and requests
+	go test ./test/e2e -run '^TestKillDuringMassTransitions$$' -timeout 60m -v -args -rounds=100 -fleet=1000 -in-use
 
 bench: ## Measure lateness, requests and memory with N Deployments
 	go run ./test/bench -n $(N)

@@ -199,6 +199,10 @@ spec:
                 resourceFieldRef:
                   resource: limits.memory
                   divisor: "1"
+            - name: GOGC
+              value: "50"
+            - name: GOMAXPROCS
+              value: "1"
           resources:
             limits:
               memory: 256Mi

@@ -36,8 +36,7 @@ type followUps struct {
 	retries workqueue.TypedRateLimiter[job]
 
 	// lifetime ends drainFor after the controller is told to stop.
-	lifetime     context.Context
-	makeLifetime sync.Once
+	lifetime context.Context
 
 	lock sync.Mutex
 	// eventBytes is the size of the Events that each namespace has waiting.
@@ -79,29 +78,44 @@ func (f *followUps) account(namespace string, bytes int) (fits bool) {
 	return true
 }
 
-// make makes one write, and queues it again if that fails. running ends when the controller is told to stop.
-func (f *followUps) make(running context.Context, j job) {
-	f.makeLifetime.Do(func() { f.lifetime, _ = outliving(running, drainFor) })
-	var err error
-	switch {
-	case isStopping(f.lifetime):
-	case j.task == toTell:
-		err = f.sendNow(f.lifetime, j.ref, j.event)
-	default:
-		err = f.writer.Release(f.lifetime, j.ref)
-	}
-	if err == nil {
-		if f.retries.Forget(j); j.task == toTell {
-			f.account(j.ref.Namespace, -j.event.size())
-		}
-		return
-	}
+// make makes one write, and queues it again if that fails.
+func (f *followUps) make(j job) {
 	// A release often loses a race or two against status updates, which is not worth a line in the log.
 	const worthTelling = 5
-	if f.retries.NumRequeues(j) == worthTelling {
+	// After so many tries, which take about an hour, an Event would have expired anyway.
+	const mostTriesOfAnEvent = 120
+
+	err, tries := f.write(j), f.retries.NumRequeues(j)
+	if givesUp := j.task == toTell && tries == mostTriesOfAnEvent; err == nil || givesUp {
+		f.finish(j)
+		return
+	}
+	if tries == worthTelling {
 		f.log.Error(err, "A background write keeps failing; it is retried")
 	}
-	f.queue.AddAgain(j, f.retries.When(j))
+	if keepsItsPlace := tries == 0 || cluster.IsLostRace(err); keepsItsPlace {
+		f.queue.AddAgain(j, f.retries.When(j))
+	} else {
+		f.queue.AddAfter(j, f.retries.When(j))
+	}
+}
+
+func (f *followUps) write(j job) error {
+	switch {
+	case isStopping(f.lifetime):
+		return nil
+	case j.task == toTell:
+		return f.sendNow(f.lifetime, j.ref, j.event)
+	default:
+		return f.writer.Release(f.lifetime, j.ref)
+	}
+}
+
+func (f *followUps) finish(j job) {
+	f.retries.Forget(j)
+	if j.task == toTell {
+		f.account(j.ref.Namespace, -j.event.size())
+	}
 }
 
 func (f *followUps) sendNow(ctx context.Context, about decide.Ref, event *pendingEvent) error {
@@ -116,7 +130,7 @@ func (f *followUps) sendNow(ctx context.Context, about decide.Ref, event *pendin
 		return f.sendNow(ctx, about, event)
 	case apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return nil
-	case apierrors.IsForbidden(err), apierrors.IsInvalid(err):
+	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 		f.log.V(1).Info("An Event was refused", "cause", err.Error())
 		return nil
 	}

@@ -35,6 +35,7 @@ func TestReleasesGoFirstWhereSomeoneIsDeploying(t *testing.T) {
 			w.intake.enqueue(byClock, []decide.Ref{{Kind: "deployment", Namespace: "other", Name: "due"}})
 
 			w.must(w.givePass(t.Context(), web))
+			w.must(w.givePass(t.Context(), owned.Ref)) // It writes nothing, so by itself it hurries nothing.
 			if first, _ := w.followUps.queue.Get(); first.task != c.want {
 				t.Errorf("the first job is %+v", first)
 			}

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 
 	"github.com/kube-offhours/offhours/internal/decide"
@@ -43,16 +42,12 @@ func newIntake(fleet *workload.Fleet, records *records, queue *fairqueue.Queue[j
 	}
 }
 
-// start is the controller's source.
-func (in *intake) start(ctx context.Context, _ workqueue.TypedRateLimitingInterface[job]) error {
-	go func() {
-		select {
-		case <-in.loaded:
-			in.open()
-		case <-ctx.Done():
-		}
-	}()
-	return nil
+func (in *intake) openOnceLoaded(ctx context.Context) {
+	select {
+	case <-in.loaded:
+		in.open()
+	case <-ctx.Done():
+	}
 }
 
 // open queues every workload. Those that were there before this process led are not announced.

@@ -3,6 +3,8 @@ package scaler
 import (
 	"context"
 
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -33,22 +35,26 @@ type origin uint8
 const (
 	byClock origin = iota
 	byPerson
+	// byFailure is for the Event that tells of a failed write. The rest of its namespace's writes may take minutes to fail too.
+	byFailure
 )
 
 // The order of the queue, from last to first. Releases go before Events, because a deploy can fail until they are made.
 const (
-	eventByClock fairqueue.Priority = iota
+	_ fairqueue.Priority = iota // The queue gives this to a job that keeps failing.
+	eventByClock
 	releaseByClock
 	eventByPerson
 	passByClock
 	releaseByPerson
 	passByPerson
+	eventByFailure
 )
 
 var priorities = map[task]map[origin]fairqueue.Priority{
 	toDecide:  {byClock: passByClock, byPerson: passByPerson},
 	toRelease: {byClock: releaseByClock, byPerson: releaseByPerson},
-	toTell:    {byClock: eventByClock, byPerson: eventByPerson},
+	toTell:    {byClock: eventByClock, byPerson: eventByPerson, byFailure: eventByFailure},
 }
 
 func newQueue(workers int) *fairqueue.Queue[job] {
@@ -57,12 +63,19 @@ func newQueue(workers int) *fairqueue.Queue[job] {
 	})
 }
 
+// start is the controller's source. Its context, unlike a job's, ends only when the controller is told to stop.
+func (r *reconciler) start(running context.Context, _ workqueue.TypedRateLimitingInterface[job]) error {
+	r.followUps.lifetime, _ = outliving(running, drainFor)
+	go r.intake.openOnceLoaded(running)
+	return nil
+}
+
 // Reconcile does one job.
 func (r *reconciler) Reconcile(ctx context.Context, j job) (reconcile.Result, error) {
 	if j.task == toDecide {
 		return reconcile.Result{}, r.givePass(ctx, j.ref)
 	}
-	r.followUps.make(ctx, j)
+	r.followUps.make(j)
 	return reconcile.Result{}, nil
 }
 

@@ -20,6 +20,8 @@ type pass struct {
 	decision decide.Decision
 	// reply is the workload as our own write has left it, or nil.
 	reply *workload.Object
+	// hasWritten means that a write to the workload or to an autoscaler was made.
+	hasWritten bool
 }
 
 func (r *reconciler) newPass(ref decide.Ref) *pass {
@@ -107,6 +109,7 @@ func (p *pass) finish(err error) {
 }
 
 func (p *pass) replied(o *workload.Object) {
+	p.hasWritten = true
 	if o.Ref == p.ref {
 		p.reply = p.fleet.Complete(o)
 	}
@@ -164,7 +167,11 @@ func (p *pass) origin() origin {
 
 // releaseFields also sees to the fields that an earlier run came to own before it crashed.
 func (p *pass) releaseFields() {
-	by := p.origin()
+	// A pass that wrote nothing, such as one for a new status, is no reason to hurry the release of an earlier one.
+	by := byClock
+	if p.hasWritten {
+		by = p.origin()
+	}
 	if isBeingDeployed := p.clock.Since(p.fleet.LastDeploy(p.ref.Namespace)) < deploysLast; isBeingDeployed {
 		by = byPerson
 		p.followUps.hurryReleases(p.ref.Namespace)

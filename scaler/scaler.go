@@ -96,7 +96,7 @@ func Add(mgr manager.Manager, options Options) error {
 		return fmt.Errorf("making the controller: %w", err)
 	}
 	return errors.Join(
-		c.Watch(source.TypedFunc[job](r.intake.start)),
+		c.Watch(source.TypedFunc[job](r.start)),
 		mgr.Add(w), mgr.Add(r.scheduler), mgr.Add(r.metrics),
 		mgr.AddReadyzCheck("offhours", w.ready),
 	)

@@ -83,7 +83,7 @@ func (p *pass) tellFailure(err error) {
 	if f := (failure{true, d.Replicas, apierrors.ReasonForError(err)}); f != p.record.told.failure || cluster.RemedyOf(err) != "" {
 		p.record.told.failure = f
 		note := fmt.Sprintf("It should be %s (%s), but a write failed and is being retried: %v", d.State.Phase, d.Reason, err)
-		p.tell([]decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{by: byPerson})
+		p.tell([]decide.Event{{Reason: decide.ReasonScaleFailed, Note: note}}, pendingEvent{by: byFailure})
 	}
 }
 

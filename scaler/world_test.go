@@ -94,6 +94,7 @@ func (w *world) restart(dryRun bool) {
 	}
 	api := &cluster.Client{WithWatch: interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.patch, Create: w.record, SubResourcePatch: w.patchScale})}
 	w.reconciler = newReconciler(api, workload.NewFleet(workload.Config{OrderTimeout: time.Minute}), newQueue(1), w.clock, logr.Discard(), dryRun)
+	w.followUps.lifetime = w.t.Context()
 }
 
 func (w *world) patch(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, options ...client.PatchOption) error {
@@ -247,7 +248,7 @@ func (w *world) reconcile() error {
 func (w *world) followUp() {
 	for queue := w.followUps.queue; queue.Len() > 0; {
 		j, _ := queue.Get()
-		w.followUps.make(w.t.Context(), j)
+		w.followUps.make(j)
 		queue.Done(j)
 	}
 }

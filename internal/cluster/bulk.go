@@ -80,6 +80,8 @@ func (c *Client) patch(ctx context.Context, kind *kinds.Kind, object client.Obje
 		return err
 	}
 	request := c.bulk.writes.Patch(patch.Type()).AbsPath(collectionPath(kind, object.GetNamespace()), object.GetName()).Param("fieldManager", options.FieldManager)
+	// These patches name only fields that every version has, so the API server need not look for unknown ones.
+	request.Param("fieldValidation", metav1.FieldValidationIgnore)
 	for _, stage := range options.DryRun {
 		request.Param("dryRun", stage)
 	}

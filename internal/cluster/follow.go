@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,13 +44,13 @@ func (f Follower[Object]) Start(ctx context.Context) (loaded []cache.InformerSyn
 	for _, namespace := range f.Namespaces {
 		store := &followerStore[Object]{Follower: f}
 		of := scope{kind: fmt.Sprintf("%T", f.Blank), namespace: namespace, selector: f.Selector + f.Name}
-		go f.Client.watches.run(ctx, reflection{scope: of, source: f.source(namespace), store: store})
+		go f.Client.watches.run(ctx, reflection{scope: of, source: store.source(namespace), store: store})
 		loaded = append(loaded, store.isLoaded.Load)
 	}
 	return loaded
 }
 
-func (f Follower[Object]) source(namespace string) *cache.ListWatch {
+func (f *followerStore[Object]) source(namespace string) *cache.ListWatch {
 	narrowed := func(options metav1.ListOptions) metav1.ListOptions {
 		if options.LabelSelector = f.Selector; f.Name != "" {
 			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", f.Name).String()
@@ -61,12 +64,19 @@ func (f Follower[Object]) source(namespace string) *cache.ListWatch {
 			if err := f.Client.listPage(ctx, list, namespace, narrowed(options)); err != nil {
 				return nil, err
 			}
-			return list, meta.EachListItem(list, func(item runtime.Object) error {
-				f.trim(item.(Object))
+			if isFirstPage := options.Continue == ""; isFirstPage {
+				f.listed = room{}
+			}
+			kept := &internalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}}
+			return kept, meta.EachListItemWithAlloc(list, func(object runtime.Object) error {
+				kept.Items = append(kept.Items, f.listItem(object.(Object)))
 				return nil
 			})
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			if beginsWithList := options.SendInitialEvents != nil; beginsWithList {
+				f.listed = room{}
+			}
 			return f.Client.Watch(ctx, blankList(), &client.ListOptions{Namespace: namespace, Raw: new(narrowed(options))})
 		},
 	}
@@ -85,47 +95,72 @@ type followerStore[Object client.Object] struct {
 	Follower[Object]
 	known    map[client.ObjectKey]identity
 	isLoaded atomic.Bool
+	// kept counts what is known, and listed a list that is on its way.
+	kept, listed room
 }
 
 // identity is what it takes to tell of an object that a list no longer has.
 type identity struct {
 	uid     types.UID
 	version string
+	bytes   int
 	// labels is in the form of a selector, which takes a fraction of the memory of a map.
 	labels string
 }
 
-// Transformer trims each object of a streamed first list as it arrives.
-func (s *followerStore[Object]) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) {
-		s.trim(item.(Object))
-		return item, nil
+// listItem returns what a list keeps of an object. Without room for it, that is an empty item.
+func (s *followerStore[Object]) listItem(object Object) runtime.Object {
+	s.trim(object)
+	if !s.listed.take(object.GetNamespace(), sizeOf(object)) {
+		return &item{}
 	}
+	return object
+}
+
+// Transformer is given each object of a streamed first list as it arrives.
+func (s *followerStore[Object]) Transformer() cache.TransformFunc {
+	return func(from any) (any, error) { return s.listItem(from.(Object)), nil }
 }
 
 func (s *followerStore[Object]) Add(item any) error { return s.Update(item) }
 
+// Update tells of an object for which its namespace has no room as gone.
 func (s *followerStore[Object]) Update(item any) error {
 	object := item.(Object)
 	s.trim(object)
-	s.known[client.ObjectKeyFromObject(object)] = identity{object.GetUID(), object.GetResourceVersion(), labels.Set(object.GetLabels()).String()}
-	s.Changed(object, true)
+	s.forget(object)
+	bytes := sizeOf(object)
+	fits := s.kept.take(object.GetNamespace(), bytes)
+	if fits {
+		s.known[client.ObjectKeyFromObject(object)] = identity{object.GetUID(), object.GetResourceVersion(), bytes, labels.Set(object.GetLabels()).String()}
+	}
+	s.Changed(object, fits)
 	return nil
 }
 
 func (s *followerStore[Object]) Delete(item any) error {
 	object := item.(Object)
-	delete(s.known, client.ObjectKeyFromObject(object))
+	s.forget(object)
 	s.Changed(object, false)
 	return nil
 }
 
+func (s *followerStore[Object]) forget(object Object) {
+	key := client.ObjectKeyFromObject(object)
+	s.kept.take(key.Namespace, -s.known[key].bytes)
+	delete(s.known, key)
+}
+
 func (s *followerStore[Object]) Replace(items []any, _ string) error {
 	gone := s.known
-	s.known = map[client.ObjectKey]identity{}
-	for _, item := range items {
+	s.known, s.kept = map[client.ObjectKey]identity{}, room{}
+	items = slices.DeleteFunc(items, func(listed any) bool {
+		_, isEmpty := listed.(*item)
+		return isEmpty
+	})
+	for _, listed := range items {
 		// An object that has gone back to an earlier version is told of as gone first, or it would pass for old news.
-		object := item.(Object)
+		object := listed.(Object)
 		if key := client.ObjectKeyFromObject(object); !isOlder(object.GetResourceVersion(), gone[key].version) {
 			delete(gone, key)
 		}
@@ -139,8 +174,8 @@ func (s *followerStore[Object]) Replace(items []any, _ string) error {
 		object.SetLabels(lastLabels)
 		s.Changed(object, false)
 	}
-	for _, item := range items {
-		_ = s.Update(item) // It cannot fail.
+	for _, listed := range items {
+		_ = s.Update(listed) // It cannot fail.
 	}
 	s.isLoaded.Store(true)
 	return nil

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,5 +36,37 @@ func TestAFollowerTellsOfDeletionsThatItsWatchHasMissed(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, told); diff != "" {
 		t.Errorf("after a new list (-want +got):\n%s", diff)
+	}
+}
+
+func TestAFollowerAfterARestoreAndInAFullNamespace(t *testing.T) {
+	service := func(namespace, name, version string, bytes int) *corev1.Service {
+		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: name, ResourceVersion: version, Labels: map[string]string{"a": strings.Repeat("x", bytes)},
+		}}
+	}
+	const large = mostFollowedBytes * 2 / 3
+	type store = *followerStore[*corev1.Service]
+	for name, c := range map[string]struct {
+		happens func(store)
+		want    string
+	}{
+		"an object goes back": {func(s store) { _ = s.Replace([]any{service("shop", "first", "4", 0)}, "4") }, "first false, first true"},
+		"a second large one":  {func(s store) { _ = s.Add(service("shop", "second", "6", large)) }, "second false"},
+		"one elsewhere":       {func(s store) { _ = s.Add(service("other", "second", "6", large)) }, "second true"},
+		"the first is edited": {func(s store) { _ = s.Update(service("shop", "first", "6", large)) }, "first true"},
+		"a list of two": {func(s store) {
+			_ = s.Replace([]any{s.listItem(service("shop", "first", "5", large)), s.listItem(service("shop", "second", "6", large))}, "6")
+		}, "first true"},
+	} {
+		var told []string
+		s := &followerStore[*corev1.Service]{listed: room{}, Follower: Follower[*corev1.Service]{
+			Blank: &corev1.Service{}, Changed: func(s *corev1.Service, exists bool) { told = append(told, fmt.Sprint(s.Name, " ", exists)) },
+		}}
+		_ = s.Replace([]any{service("shop", "first", "5", large)}, "5")
+		told = nil
+		if c.happens(s); strings.Join(told, ", ") != c.want {
+			t.Errorf("%s: it tells %q, want %s", name, told, c.want)
+		}
 	}
 }

@@ -110,6 +110,8 @@ type mirrorStore struct {
 	log        logr.Logger
 	loaded     chan struct{}
 	markLoaded sync.Once
+	// version is the last that a list or the watch has brought.
+	version string
 	// last is the object that was read last.
 	last *workload.Object
 	// listed holds a list to the Fleet's limits while it is on its way.
@@ -166,14 +168,20 @@ func (s *mirrorStore) Transformer() cache.TransformFunc {
 func (s *mirrorStore) Add(from any) error { return s.Update(from) }
 
 func (s *mirrorStore) Update(from any) error {
-	if seen, err := meta.Accessor(from); err == nil && s.Fleet.Has(s.Kind, seen) {
+	seen, err := meta.Accessor(from)
+	if err != nil {
+		return err
+	}
+	s.version = seen.GetResourceVersion()
+	if s.Fleet.Has(s.Kind, seen) {
 		return nil // The Fleet already has this version or a later one, from the reply to our own write.
 	}
 	object, err := s.read(from)
 	if err != nil {
 		return err
 	}
-	if s.Changed(s.Fleet.Put(object)); s.Fleet.Get(object.Ref) == nil {
+	s.Changed(s.Fleet.Put(object))
+	if s.Fleet.Get(object.Ref) == nil {
 		s.tellFull(object.Ref.Namespace)
 	}
 	return nil
@@ -187,7 +195,7 @@ func (s *mirrorStore) Delete(from any) error {
 	return err
 }
 
-func (s *mirrorStore) Replace(items []any, _ string) error {
+func (s *mirrorStore) Replace(items []any, version string) error {
 	objects := make([]*workload.Object, 0, len(items))
 	for _, from := range items {
 		object, err := s.read(from)
@@ -198,7 +206,12 @@ func (s *mirrorStore) Replace(items []any, _ string) error {
 			objects = append(objects, object)
 		}
 	}
-	s.Changed(s.Fleet.Replace(s.Kind, s.Namespace, objects))
+	asOf := version
+	if hasGoneBack := isOlder(version, s.version); hasGoneBack {
+		asOf = "" // After a restore of etcd, what looks later than the list is from before it.
+	}
+	s.version = version
+	s.Changed(s.Fleet.ReplaceAsOf(asOf, s.Kind, s.Namespace, objects))
 	s.markLoaded.Do(func() { close(s.loaded) })
 	return nil
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -31,6 +32,8 @@ type watchdog struct {
 	open watch.Interface
 	// timeout is when the API server is to end the last watch. It is zero if there has been none since the last list.
 	timeout time.Time
+	// isListing means that the watch owes nothing, as the store is about to be replaced.
+	isListing bool
 	// doubt is why the next watch may not resume, or is empty.
 	doubt string
 	// overdue and silent are timers, or nil.
@@ -38,6 +41,10 @@ type watchdog struct {
 }
 
 func (w *watchdog) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	if options.Limit == 0 {
+		// client-go asks for everything at once when a list has expired between two pages. That could be too much.
+		return nil, errors.New("the list has expired, and is begun again")
+	}
 	w.beginAgain()
 	options.ResourceVersion = "" // With "0" the server ignores the limit, and any other version may be from before a restore.
 	return w.source.ListWithContext(ctx, options)
@@ -46,7 +53,7 @@ func (w *watchdog) list(ctx context.Context, options metav1.ListOptions) (runtim
 func (w *watchdog) beginAgain() {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	w.doubt, w.timeout = "", time.Time{}
+	w.doubt, w.timeout, w.isListing = "", time.Time{}, true
 	stopTimer(&w.overdue)
 	stopTimer(&w.silent)
 }
@@ -119,10 +126,11 @@ func (w *watchdog) distrust(because string) {
 	}
 }
 
-// heard notes that the watch has brought something.
+// heard notes that the watch has brought something, or that a list is complete.
 func (w *watchdog) heard() {
 	w.lock.Lock()
 	defer w.lock.Unlock()
+	w.isListing = false
 	stopTimer(&w.silent)
 }
 
@@ -131,7 +139,7 @@ func (w *watchdog) heard() {
 func (w *watchdog) expectIf(owesAChange func() bool) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	if w.silent == nil && owesAChange() {
+	if isAtEase := w.silent == nil && !w.isListing; isAtEase && owesAChange() {
 		w.silent = w.clock.AfterFunc(longestSilence, func() { w.distrust("the watch has not told of a change") })
 	}
 }

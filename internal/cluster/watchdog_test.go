@@ -87,6 +87,7 @@ func TestWhenAWatchMayResume(t *testing.T) {
 		"it misses a deletion":            {func(r *watchRig) { r.replyWith(nil); pass(longestSilence) }, distrusted},
 		"it tells of a write late":        {func(r *watchRig) { r.replyWith(webAt("101")); r.dog.heard(); pass(watchLasts) }, outcome{}},
 		"it tells of a write first":       {func(r *watchRig) { r.fleet.Put(webAt("102")); r.replyWith(webAt("101")); pass(watchLasts) }, outcome{}},
+		"a write comes during a list":     {func(r *watchRig) { r.dog.beginAgain(); r.replyWith(webAt("101")); pass(watchLasts) }, outcome{}},
 		"the API server was away": {func(r *watchRig) {
 			pass(watchLasts)
 			r.watchErr = syscall.ECONNREFUSED
@@ -107,10 +108,18 @@ func TestWhenAWatchMayResume(t *testing.T) {
 				if got := (outcome{first.IsStopped(), apierrors.IsResourceExpired(r.resume()), r.lists}); got != c.want {
 					t.Errorf("got %+v, want %+v", got, c.want)
 				}
-				if _, err := r.dog.list(t.Context(), metav1.ListOptions{}); err != nil || r.resume() != nil {
+				if _, err := r.dog.list(t.Context(), metav1.ListOptions{Limit: PageSize}); err != nil || r.resume() != nil {
 					t.Errorf("a list does not end the doubt: %v", err)
 				}
 			})
 		})
+	}
+}
+
+func TestAListIsNeverAskedForAllAtOnce(t *testing.T) {
+	r := newWatchRig(t)
+	defer r.dog.stop()
+	if _, err := r.dog.list(t.Context(), metav1.ListOptions{}); err == nil || r.lists > 0 {
+		t.Errorf("it made %d requests, and returned %v", r.lists, err)
 	}
 }

@@ -54,11 +54,17 @@ type watchedSource struct {
 	cannotStream bool
 }
 
+// IsWatchListSemanticsUnSupported is what the Reflector asks before it tries a streamed list.
 func (s watchedSource) IsWatchListSemanticsUnSupported() bool { return s.cannotStream }
 
 type watchedStore struct {
 	cache.TransformingStore
 	dog *watchdog
+}
+
+func (s watchedStore) Replace(items []any, version string) error {
+	defer s.dog.heard()
+	return s.TransformingStore.Replace(items, version)
 }
 
 // UpdateResourceVersion is called by the Reflector after each change that it has put into the store.

@@ -129,7 +129,8 @@ func (w Writer) send(ctx context.Context, write workload.Write) (*workload.Objec
 	if IsLostRace(err) {
 		w.refetch(ctx, write.Object)
 	}
-	if w.checkWatch(write.Object, reply, err); err != nil {
+	w.checkWatch(write.Object, reply, err)
+	if err != nil {
 		return nil, err
 	}
 	changed := w.Fleet.Refresh(reply)
@@ -145,7 +146,8 @@ func (w Writer) send(ctx context.Context, write workload.Write) (*workload.Objec
 // refetch ignores a failure. The next try then loses its race again, until the watch has caught up.
 func (w Writer) refetch(ctx context.Context, o *workload.Object) {
 	current, err := w.Client.Fetch(ctx, o.Kind, o.Ref)
-	if w.checkWatch(o, current, err); err != nil {
+	w.checkWatch(o, current, err)
+	if err != nil {
 		return
 	}
 	if w.Changed == nil {

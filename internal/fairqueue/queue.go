@@ -1,4 +1,4 @@
-// Package fairqueue is a work queue in which no namespace can hold up another.
+// Package fairqueue is a work queue that shares its workers among namespaces.
 //
 // Jobs go by Priority, and within one the namespaces take turns. A namespace starts another job only while it has fewer
 // running than there are idle workers. So one whose requests hang gets half of the workers, and a second half of the rest.
@@ -58,9 +58,12 @@ func (q *Queue[Job]) AddAgain(job Job, delay time.Duration) {
 	q.AddAfter(job, delay)
 }
 
-// AddRateLimited is AddAgain with the delay that Options.Retries gives.
+// AddRateLimited queues a job that has failed, after the delay that Options.Retries gives. Only the first retry keeps its
+// Priority. Jobs that keep failing would otherwise keep all lower ones of their namespace from running.
 func (q *Queue[Job]) AddRateLimited(job Job) {
-	q.keepPriority(job)
+	if q.NumRequeues(job) == 0 {
+		q.keepPriority(job)
+	}
 	q.TypedRateLimitingInterface.AddRateLimited(job)
 }
 

@@ -27,6 +27,12 @@ func add(q *Queue[string], priority Priority, jobs string) {
 	}
 }
 
+func fail(q *Queue[string]) {
+	job, _ := q.Get()
+	q.AddRateLimited(job)
+	q.Done(job)
+}
+
 // take starts the jobs that may start, and finishes each unless it is in one of the namespaces that hang.
 func take(q *Queue[string], hanging string) string {
 	var taken []string
@@ -57,15 +63,8 @@ func TestOrder(t *testing.T) {
 				q.RaiseAll("c", 1, 2)
 			}, want: "b1 b2 a1 b3",
 		},
-		"a retry keeps its priority": {
-			fill: func(q *Queue[string]) {
-				add(q, 2, "a1")
-				job, _ := q.Get()
-				add(q, 1, "b1")
-				q.AddRateLimited(job)
-				q.Done(job)
-			}, want: "a1 b1",
-		},
+		"a retry keeps its priority":    {fill: func(q *Queue[string]) { add(q, 2, "a1"); add(q, 1, "a2"); fail(q) }, want: "a1 a2"},
+		"a second retry goes after all": {fill: func(q *Queue[string]) { add(q, 2, "a1"); add(q, 1, "a2"); fail(q); fail(q) }, want: "a2 a1"},
 		"a namespace that hangs gets half of the workers, whatever its priority": {
 			fill: func(q *Queue[string]) { add(q, 2, "a1 a2 a3 a4 a5 a6"); add(q, 0, "b1 b2 b3") }, hanging: "a", want: "a1 a2 a3 a4 b1 b2 b3",
 		},

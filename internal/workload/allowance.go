@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kube-offhours/offhours/internal/kinds"
@@ -78,7 +80,8 @@ func (a Allowance) isOverBy(o, namespace *Object) bool {
 
 // textBytes is the size of those parts of an object whose length its author chooses.
 func (o *Object) textBytes() int {
-	bytes := o.Annotations.Size() + len(o.Labels) + len(o.PodLabels)
+	const bytesForEachLink = 128
+	bytes := o.Annotations.Size() + len(o.Labels) + len(o.PodLabels) + bytesForEachLink*len(o.after)
 	for _, note := range o.Notes {
 		bytes += len(note.By) + len(note.Reason)
 	}
@@ -89,6 +92,15 @@ func (o *Object) textBytes() int {
 		bytes += o.extra.selectorBytes
 	}
 	return bytes
+}
+
+// boundedName is for the name of another object, whose length the API server does not check. One that is cut still names nothing.
+func boundedName(name string) string {
+	const tooLong = 320 // A name has 253 bytes at most, and an apiVersion 317.
+	if len(name) <= tooLong {
+		return name
+	}
+	return strings.Clone(name[:tooLong])
 }
 
 func (o *Object) withoutText() *Object {

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/kinds"
 	"github.com/kube-offhours/offhours/internal/policy"
@@ -56,5 +59,27 @@ func TestANamespaceIsHeldToItsAllowance(t *testing.T) {
 				t.Errorf("alone, the last is %s, and the Allowance is %v", stateOf(last), f.allowance)
 			}
 		})
+	}
+}
+
+func TestNamesOfOtherObjectsAreKeptShort(t *testing.T) {
+	long := strings.Repeat("x", 100_000)
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{}
+	hpa.OwnerReferences = []metav1.OwnerReference{{APIVersion: long + "/v1", Kind: long, Name: long, Controller: new(true)}}
+	hpa.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{APIVersion: long + "/v1", Kind: long, Name: long}
+	o := Read(kinds.HPAs, hpa)
+	if kept := o.owner.name + o.Autoscaler.TargetName + o.Autoscaler.TargetKind.String(); len(kept) > 2000 {
+		t.Errorf("it keeps %d bytes", len(kept))
+	}
+}
+
+func TestAListDoesNotUndoALaterReply(t *testing.T) {
+	for listedAt, want := range map[string]string{"8": "9", "10": "7", "": "7"} {
+		f, replied, listed := NewFleet(Config{}), scheduled("dev", 0, 0), scheduled("dev", 0, 0)
+		replied.ResourceVersion, listed.ResourceVersion = "9", "7"
+		f.Put(replied)
+		if f.ReplaceAsOf(listedAt, kinds.Deployments, "", []*Object{listed}); f.Get(listed.Ref).ResourceVersion != want {
+			t.Errorf("a list as of %q leaves version %s, want %s", listedAt, f.Get(listed.Ref).ResourceVersion, want)
+		}
 	}
 }

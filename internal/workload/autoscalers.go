@@ -48,6 +48,7 @@ func (o *Object) readScaledObject(u *unstructured.Unstructured) {
 func (o *Object) setAutoscaler(kind decide.AutoscalerKind, apiVersion, targetKind, targetName string) {
 	o.Autoscaler = &Autoscaler{
 		Autoscaler: decide.Autoscaler{Kind: kind, Name: o.Ref.Name, UID: string(o.UID)},
-		TargetKind: schema.FromAPIVersionAndKind(cmp.Or(apiVersion, "apps/v1"), targetKind).GroupKind(), TargetName: targetName,
+		TargetKind: schema.FromAPIVersionAndKind(boundedName(cmp.Or(apiVersion, "apps/v1")), boundedName(targetKind)).GroupKind(),
+		TargetName: boundedName(targetName),
 	}
 }

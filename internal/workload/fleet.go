@@ -80,14 +80,22 @@ func (f *Fleet) Delete(ref decide.Ref) []decide.Ref {
 }
 
 // Replace makes these the only objects of their kind in a namespace, or in all if that is "".
-func (f *Fleet) Replace(kind *kinds.Kind, namespace string, objects []*Object) (affected []decide.Ref) {
+func (f *Fleet) Replace(kind *kinds.Kind, namespace string, objects []*Object) []decide.Ref {
+	return f.ReplaceAsOf("", kind, namespace, objects)
+}
+
+// ReplaceAsOf is Replace, but keeps an object that a reply has brought since the list was made. The version "" keeps none.
+func (f *Fleet) ReplaceAsOf(version string, kind *kinds.Kind, namespace string, objects []*Object) (affected []decide.Ref) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	f.learn(kind)
 	listed := make(map[decide.Ref]bool, len(objects))
 	for _, o := range objects {
 		listed[o.Ref] = true
-		affected = append(affected, f.swap(f.get(o.Ref), o)...)
+		old := f.get(o.Ref)
+		if isOvertaken := version != "" && o.isSameAs(old) && isLater(old.ResourceVersion, version); !isOvertaken {
+			affected = append(affected, f.swap(old, o)...)
+		}
 	}
 	for _, inNamespace := range f.objects {
 		for ref, o := range inNamespace {

@@ -17,10 +17,10 @@ type lender struct {
 
 func lenderOf(u *unstructured.Unstructured, layout kinds.Layout) lender {
 	if name := textAt(u, layout.TemplateFromDeployment); name != "" {
-		return lender{kinds.Deployments, name}
+		return lender{kinds.Deployments, boundedName(name)}
 	}
 	if name := textAt(u, layout.Status.FromStatefulSet); name != "" {
-		return lender{kinds.StatefulSets, name}
+		return lender{kinds.StatefulSets, boundedName(name)}
 	}
 	return lender{}
 }

@@ -24,7 +24,7 @@ func ownerOf(object metav1.Object) *owner {
 		return nil
 	}
 	kind := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind()
-	return &owner{kinds.NameOf(kind) + "/" + reference.Name, kinds.WithGroupKind(kinds.Extras, kind)}
+	return &owner{boundedName(kinds.NameOf(kind)) + "/" + boundedName(reference.Name), kinds.WithGroupKind(kinds.Extras, kind)}
 }
 
 // isOperator tells whether the owner is of a custom kind of the Catalogue. Some of their operators copy an owner's annotations

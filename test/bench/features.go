@@ -40,7 +40,7 @@ func (b *bench) featureAnnotations(member int) map[string]string {
 	annotations := map[string]string{"offhours/hours": strings.Join(windows, "; "), "offhours/holidays": "shutdown"}
 	switch featureOf(member) {
 	case goesAfter:
-		annotations["offhours/after"] = memberKey(member - 1).Name
+		annotations["offhours/after"] = "deployment/" + memberKey(member-1).Name
 	case hasFrontDoor:
 		annotations["offhours/wake-on"] = memberKey(member).Name
 	default:

@@ -3,6 +3,7 @@ package e2e
 import (
 	"flag"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 	"time"
 
@@ -16,22 +17,29 @@ import (
 var (
 	killRounds = flag.Int("rounds", 6, "how often TestKillDuringMassTransitions kills the controller")
 	killFleet  = flag.Int("fleet", 150, "how many workloads TestKillDuringMassTransitions has")
+	killInUse  = flag.Bool("in-use", false, "whether TestKillDuringMassTransitions has deploys, wakes and requests around each kill")
 	killSeed   = flag.Uint64("seed", 1, "the seed of TestKillDuringMassTransitions")
 )
 
 func TestKillDuringMassTransitions(t *testing.T) {
 	t.Parallel()
 	size, random := *killFleet, rand.New(rand.NewPCG(*killSeed, 0))
-	c := privateCluster(t)
+	c, ctl, meanwhile := newClusterForKills(t)
 	f := c.newFleet(size)
 	f.annotate(asleepBetween(in(12*time.Hour), in(13*time.Hour)))
-	ctl := c.startController()
 
 	var whileScaling, whileReleasing int
 	from, to := awake, asleep
 	for round := 1; round <= *killRounds; round++ {
 		// Each workload gets two writes, its count and then the release, so a fifth of the kills aim at the releases.
-		f.interrupt(to, 1+random.IntN(size+size/4), ctl.Kill)
+		f.interrupt(to, 1+random.IntN(size+size/4), func() {
+			// People act just before the kill, or while the controller is dead.
+			acts := []func(){meanwhile.begin, ctl.Kill}
+			random.Shuffle(len(acts), reflect.Swapper(acts))
+			for _, act := range acts {
+				act()
+			}
+		})
 		left := f.census()
 		switch {
 		case left.in[from] > 0:
@@ -47,6 +55,7 @@ func TestKillDuringMassTransitions(t *testing.T) {
 		t.Logf("round %d: the kill left %d asleep, %d awake and %d unreleased", round, left.in[asleep], left.in[awake], left.unreleased)
 		ctl.start()
 		f.waitFor(to)
+		meanwhile.mustBeServed()
 		from, to = to, from
 	}
 	f.order(awake)
@@ -54,9 +63,22 @@ func TestKillDuringMassTransitions(t *testing.T) {
 
 	t.Logf("seed %d: no count of %d lost in %d kills, of which %d fell while scaling and %d while releasing",
 		*killSeed, size, *killRounds, whileScaling, whileReleasing)
+	if meanwhile != nil {
+		t.Logf("all of %d deploys, %d wakes and %d requests were served", meanwhile.rounds, meanwhile.rounds, meanwhile.requests)
+	}
 	if whileScaling == 0 {
 		t.Error("no kill fell in mid-transition, so nothing was shown")
 	}
+}
+
+func newClusterForKills(t *testing.T) (*cluster, *controller, *use) {
+	t.Helper()
+	if *killInUse {
+		c := newNodeCluster(t, "")
+		return c.cluster, c.controller, newUse(c)
+	}
+	c := privateCluster(t)
+	return c, c.startController(), nil
 }
 
 // interrupt orders a transition, and calls fault as soon as the fleet has had that many writes.

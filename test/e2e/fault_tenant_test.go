@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -22,6 +23,12 @@ func TestANamespaceThatHangsHoldsUpNoOther(t *testing.T) {
 	other.sleepsAndWakes()
 	other.member(0).waitForEvent("Woke")
 	hanging.mustBeAwake()
+	eventually(t, func() error {
+		if hanging.kubectl("get", "events", "--field-selector=reason=ScaleFailed", "--output=name") == "" {
+			return errors.New("the namespace that hangs has not been told why")
+		}
+		return nil
+	})
 }
 
 // Together they are more than one page of a list may have.

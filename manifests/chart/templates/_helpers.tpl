@@ -55,6 +55,10 @@ env:
       resourceFieldRef:
         resource: limits.memory
         divisor: "1"
+  {{- range $name, $value := .env }}
+  - name: {{ $name }}
+    value: {{ quote $value }}
+  {{- end }}
 resources:
   {{- toYaml .Values.resources | nindent 2 }}
 securityContext:

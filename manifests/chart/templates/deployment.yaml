@@ -46,7 +46,8 @@ spec:
           envFrom:
             - configMapRef:
                 name: offhours
-          {{- include "offhours.container" . | nindent 10 }}
+          {{- /* The controller needs far less than a core, and a second thread costs CPU. GOGC trades a little of that for memory. */}}
+          {{- include "offhours.container" (dict "Values" .Values "Chart" .Chart "env" (dict "GOMAXPROCS" "1" "GOGC" "50")) | nindent 10 }}
           ports:
             - name: metrics
               containerPort: 8080
