@@ -50,38 +50,6 @@ func (f Follower[Object]) Start(ctx context.Context) (loaded []cache.InformerSyn
 	return loaded
 }
 
-func (f *followerStore[Object]) source(namespace string) *cache.ListWatch {
-	narrowed := func(options metav1.ListOptions) metav1.ListOptions {
-		if options.LabelSelector = f.Selector; f.Name != "" {
-			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", f.Name).String()
-		}
-		return options
-	}
-	blankList := func() client.ObjectList { return f.BlankList.DeepCopyObject().(client.ObjectList) }
-	return &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			list := blankList()
-			if err := f.Client.listPage(ctx, list, namespace, narrowed(options)); err != nil {
-				return nil, err
-			}
-			if isFirstPage := options.Continue == ""; isFirstPage {
-				f.listed = room{}
-			}
-			kept := &internalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}}
-			return kept, meta.EachListItemWithAlloc(list, func(object runtime.Object) error {
-				kept.Items = append(kept.Items, f.listItem(object.(Object)))
-				return nil
-			})
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			if beginsWithList := options.SendInitialEvents != nil; beginsWithList {
-				f.listed = room{}
-			}
-			return f.Client.Watch(ctx, blankList(), &client.ListOptions{Namespace: namespace, Raw: new(narrowed(options))})
-		},
-	}
-}
-
 // trim drops the bulk of an object: its managedFields, and the annotations of other tools.
 func (f Follower[Object]) trim(object Object) {
 	if f.Name == "" {
@@ -106,6 +74,38 @@ type identity struct {
 	bytes   int
 	// labels is in the form of a selector, which takes a fraction of the memory of a map.
 	labels string
+}
+
+func (s *followerStore[Object]) source(namespace string) *cache.ListWatch {
+	narrowed := func(options metav1.ListOptions) metav1.ListOptions {
+		if options.LabelSelector = s.Selector; s.Name != "" {
+			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", s.Name).String()
+		}
+		return options
+	}
+	blankList := func() client.ObjectList { return s.BlankList.DeepCopyObject().(client.ObjectList) }
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list := blankList()
+			if err := s.Client.listPage(ctx, list, namespace, narrowed(options)); err != nil {
+				return nil, err
+			}
+			if isFirstPage := options.Continue == ""; isFirstPage {
+				s.listed = room{}
+			}
+			kept := &internalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}}
+			return kept, meta.EachListItemWithAlloc(list, func(object runtime.Object) error {
+				kept.Items = append(kept.Items, s.listItem(object.(Object)))
+				return nil
+			})
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			if beginsWithList := options.SendInitialEvents != nil; beginsWithList {
+				s.listed = room{}
+			}
+			return s.Client.Watch(ctx, blankList(), &client.ListOptions{Namespace: namespace, Raw: new(narrowed(options))})
+		},
+	}
 }
 
 // listItem returns what a list keeps of an object. Without room for it, that is an empty item.

@@ -93,7 +93,7 @@ func (o *order[Job]) next() (priority Priority, turn int, ok bool) {
 	if isBusy := len(o.running) >= o.workers; isBusy {
 		return 0, 0, false
 	}
-	for i := len(o.levels) - 1; i >= 0; i-- {
+	for i := range slices.Backward(o.levels) {
 		l := &o.levels[i]
 		for turn := 0; turn < len(l.turns); {
 			namespace := l.turns[turn]
