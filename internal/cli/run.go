@@ -50,7 +50,7 @@ func newRun(conn *connection) *cobra.Command {
 	r.values.Bind(flags)
 	r.bind(flags, "127.0.0.1:8080", "127.0.0.1:8081")
 	flags.BoolVar(&r.leaderElect, "leader-elect", false, "act only while holding the Lease, so that more than one replica can run")
-	flags.IntVar(&r.workers, "workers", settings.DefaultWorkers, "number of scaling writes in flight")
+	flags.IntVar(&r.workers, "workers", settings.DefaultWorkers, "number of writes in flight, of which one namespace gets half at most")
 	return cmd
 }
 
