@@ -105,13 +105,11 @@ func (r *runCommand) leaseName() string {
 
 func (r *runCommand) newFence(ctx context.Context, config *rest.Config, api *cluster.Client) (*leader.Fence, error) {
 	leases := coordinationv1.Resource("leases")
-	for _, access := range []cluster.Access{
-		{Resource: leases, Namespace: r.controllerNamespace, Name: r.leaseName(), Verbs: []string{"get", "update"}},
-		{Resource: leases, Namespace: r.controllerNamespace, Verbs: []string{"create"}},
-	} {
-		if err := api.Require(ctx, access); err != nil {
-			return nil, fmt.Errorf("--leader-elect: %w", err)
-		}
+	err := api.Require(ctx,
+		cluster.Access{Resource: leases, Namespace: r.controllerNamespace, Name: r.leaseName(), Verbs: []string{"get", "update"}},
+		cluster.Access{Resource: leases, Namespace: r.controllerNamespace, Verbs: []string{"create"}})
+	if err != nil {
+		return nil, fmt.Errorf("--leader-elect: %w", err)
 	}
 	host, _ := os.Hostname()
 	const renewDeadline = 10 * time.Second // controller-runtime's

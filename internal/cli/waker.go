@@ -126,12 +126,7 @@ func (c *wakerCommand) requireRights(ctx context.Context, api *cluster.Client) e
 	for _, namespace := range c.namespaces {
 		needs = append(needs, cluster.Access{Resource: discoveryv1.Resource("endpointslices"), Namespace: namespace, Verbs: []string{"list", "watch"}})
 	}
-	for _, access := range needs {
-		if err := api.Require(ctx, access); err != nil {
-			return err
-		}
-	}
-	return nil
+	return api.Require(ctx, needs...)
 }
 
 // reporter takes a Lease that already exists for success, because the controller has yet to act on that one.

@@ -34,8 +34,17 @@ func (e *DeniedError) Error() string {
 // IsDenied tells whether err is a *DeniedError.
 func IsDenied(err error) bool { return errors.As(err, new(*DeniedError)) }
 
-// Require returns a *DeniedError unless the caller has all of an Access.
-func (c *Client) Require(ctx context.Context, access Access) error {
+// Require returns a *DeniedError for the first Access of which the caller does not have all.
+func (c *Client) Require(ctx context.Context, needs ...Access) error {
+	for _, access := range needs {
+		if err := c.require(ctx, access); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) require(ctx context.Context, access Access) error {
 	// Each verb is a request of its own.
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout()*time.Duration(len(access.Verbs)))
 	defer cancel()

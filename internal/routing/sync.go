@@ -176,6 +176,9 @@ func (r *Router) wakerEndpoints(service *corev1.Service) (family discoveryv1.Add
 		family = discoveryv1.AddressType(service.Spec.IPFamilies[0])
 	}
 	for _, slice := range r.wakers {
+		if slice.AddressType != family {
+			continue
+		}
 		for _, waker := range frontdoor.ReadyEndpoints(slice) {
 			endpoint := discoveryv1.Endpoint{
 				Addresses: waker.Addresses[:1], NodeName: waker.NodeName, Zone: waker.Zone, TargetRef: waker.TargetRef,
@@ -184,9 +187,7 @@ func (r *Router) wakerEndpoints(service *corev1.Service) (family discoveryv1.Add
 			if slice.Labels[withoutTargetRef] == "true" {
 				endpoint.TargetRef = nil
 			}
-			if slice.AddressType == family {
-				endpoints = append(endpoints, endpoint)
-			}
+			endpoints = append(endpoints, endpoint)
 		}
 	}
 	slices.SortFunc(endpoints, func(a, b discoveryv1.Endpoint) int { return cmp.Compare(a.Addresses[0], b.Addresses[0]) })

@@ -65,12 +65,7 @@ func (r *Router) requireRights(ctx context.Context) error {
 			cluster.Access{Resource: corev1.Resource("services"), Namespace: namespace, Verbs: watch},
 			cluster.Access{Resource: discoveryv1.Resource("endpointslices"), Namespace: namespace, Verbs: watch})
 	}
-	for _, access := range needs {
-		if err := r.Client.Require(ctx, access); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.Client.Require(ctx, needs...)
 }
 
 func (r *Router) pause(ctx context.Context) {
