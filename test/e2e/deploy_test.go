@@ -200,7 +200,12 @@ spec:
 	replaced := ns.object(deploymentKind, "replaced")
 	admin.sees("wake replaced")
 	replaced.waitFor(1, awake)
-	ns.run(fmt.Sprintf(app, "replaced", atNight), "kubectl", "replace", "--namespace", ns.name, "--filename=-")
+	eventually(t, func() error { // A replace can lose a race against an update of the status.
+		replace := ns.Command(t.Context(), "kubectl", "replace", "--namespace", ns.name, "--filename=-")
+		replace.Stdin = strings.NewReader(fmt.Sprintf(app, "replaced", atNight))
+		_, err := controlplane.Output(replace)
+		return err
+	})
 	replaced.waitFor(1, held)
 	replaced.waitForEvent("Held", "stripped of its awake-until")
 	admin.sees("wake replaced")

@@ -10,10 +10,16 @@ import (
 	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
-// Each write of the first fleet takes ten seconds to fail. Behind those, the second would wait for longer than this test does.
-func TestANamespaceThatHangsHoldsUpNoOther(t *testing.T) {
+// These tenants would hold up the shared cluster's controller manager, and so the other tests.
+func TestHarmfulTenants(t *testing.T) {
 	t.Parallel()
-	c := sharedCluster(t)
+	plane := privateCluster(t).ControlPlane
+	t.Run("a webhook hangs", func(t *testing.T) { hangsAndHoldsUpNoOther(t, &cluster{plane, t}) })
+	t.Run("annotations are huge", func(t *testing.T) { hugeAnnotationsAreListedAndRefused(t, &cluster{plane, t}) })
+}
+
+// Each write of the first fleet takes ten seconds to fail. Behind those, the second would wait for longer than this test does.
+func hangsAndHoldsUpNoOther(t *testing.T, c *cluster) {
 	hanging, other := c.newFleet(30), c.newFleet(smallFleet)
 	c.startController("--namespaces="+hanging.name+","+other.name, "--workers=4")
 	must(t, c.HangUpdates(t.Context(), hanging.member(0).key))
@@ -32,15 +38,12 @@ func TestANamespaceThatHangsHoldsUpNoOther(t *testing.T) {
 }
 
 // Together they are more than one page of a list may have.
-func TestHugeAnnotationsAreListedAndRefused(t *testing.T) {
-	t.Parallel()
+func hugeAnnotationsAreListedAndRefused(t *testing.T, c *cluster) {
 	const huge = 40
-	f := sharedCluster(t).newFleet(smallFleet)
+	f := c.newFleet(smallFleet)
 	must(t, controlplane.InParallel(t.Context(), huge, func(ctx context.Context, i int) error {
 		return f.Client.Create(ctx, controlplane.Deployment(f.name, fmt.Sprint("huge-", i), 0, annotations{"offhours/stop": strings.Repeat("x", 250_000)}))
 	}))
-	// The other tests' commands would have to list them too.
-	defer f.kubectl("delete", "deployments", "--all", "--wait=false")
 
 	ctl := f.newController(controlplane.ControllerOptions{Flags: []string{f.flag()}, Env: []string{"KUBE_FEATURE_WatchListClient=false"}})
 	ctl.start()
