@@ -148,7 +148,9 @@ func TestHoldsAroundAStop(t *testing.T) {
 	stop := nextMinute()
 	ns.annotate(asleepBetween(stop, in(2*time.Hour)))
 	early := ns.createDeployment("early", 3, nil)
-	byHand := ns.createDeployment("by-hand", 3, annotations{"offhours/start": "never", "offhours/stop": "* * * * *"})
+	paused := controlplane.Deployment(ns.name, "by-hand", 3, annotations{"offhours/start": "never", "offhours/stop": "* * * * *"})
+	paused.Spec.Paused = true // Its Pods would never get ready, and a stop would take that for a rollout.
+	byHand := ns.create(paused)
 	sleepUntil(stop)
 	early.waitFor(0, asleep)
 	early.mustHaveEvents("Held", 0)
