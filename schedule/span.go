@@ -80,11 +80,15 @@ func meaningsOf(from, to clockTime) []span {
 	// An hour of one digit that is earlier than the beginning, as in 9:00-5:00, is hardly ever meant as the next morning.
 	endsInTheAfternoon := to.minute < 10*60 && to.minute <= from.minute && from.minute < 13*60
 	areBareHours := from.fitsEitherHalf && !from.hasMinutes && !to.hasMinutes
+	// Few people work from 1:00 to 5:00 in the morning, and those who mean it write 01:00.
+	opensInTheAfternoon := from.fitsEitherHalf && from.minute < 7*60 && from.minute < to.minute
 	switch {
 	case from.fitsEitherHalf && to.hasHalf:
 		return withinOneDay(span{fromAM, to.minute}, span{fromPM, to.minute})
 	case from.hasHalf && to.fitsEitherHalf:
 		return withinOneDay(span{from.minute, toAM}, span{from.minute, toPM})
+	case to.fitsEitherHalf && opensInTheAfternoon:
+		return []span{{fromPM, to.minute + halfADay}, asWritten}
 	case to.fitsEitherHalf && (endsInTheAfternoon || areBareHours):
 		return []span{{from.minute, to.minute + halfADay}, asWritten}
 	default:

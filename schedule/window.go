@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/holidays"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -34,6 +36,8 @@ const anyDate = `(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})`
 var (
 	exceptWord  = regexp.MustCompile(`(?i)[ ,]*(\(?)\bexcept\b:?`)
 	windowDates = regexp.MustCompile(`(?i)\b(` + anyDate + `(?: ?(?:\.\.+|-+|[~/,]|to) ?` + anyDate + `)*)(?:T|\b)`)
+	// monthByName is in a date such as "Dec 24" or "24 December".
+	monthByName = regexp.MustCompile(`(?i)(?:^|[\d ,])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?:[\d ,.]|$)`)
 	// looseDash stands between the days and the times, as in "Mon-Fri - 08:00-20:00".
 	looseDash = regexp.MustCompile(`^ ?- | - ?$`)
 	// dayAndTimeTwice is such as "Mon 08:00-Fri 20:00".
@@ -79,6 +83,8 @@ func parseWindow(whole string, parseExcept func(string) (Holidays, error)) (w wi
 
 	spans := spanForm.FindAllStringSubmatch(text, 2)
 	switch {
+	case len(spans) > 0 && monthByName.MatchString(text):
+		return w, errors.New(`a window's date needs a year, and is written in figures, as in "2027-12-24 09:00-12:00"`)
 	case len(spans) == 0, strings.Contains(text, "*"), len(spans) > 1 && dayAndTimeTwice.MatchString(whole):
 		return w, noSpanError(whole)
 	case len(spans) > 1:
@@ -105,17 +111,25 @@ func (w *window) readExcept(text string, parse func(string) (Holidays, error)) (
 	if text == "" {
 		return errors.New(`nothing follows "except"; remove it, or name holidays such as JP or 2027-01-18`)
 	}
-	// "Mo", "Th", "Fr" and "Sa" are also the codes of countries, whose holidays would be slept through. "FR" is France.
-	first, _, _ := strings.Cut(strings.ReplaceAll(text, ",", " "), " ")
-	_, isWeekday := lookUpName(strings.ToLower(first), weekdayNames)
-	if isCode := len(first) == 2 && first == strings.ToUpper(first); isWeekday && !isCode {
+	calendars, err := holidays.CalendarsIn(text)
+	if i := slices.IndexFunc(calendars, isWeekday); i >= 0 {
 		return fmt.Errorf(`%s is a day of the week, and "except" takes holidays; leave it out of the window's days, or write a country's code in capitals`,
-			usertext.Quote(first))
+			usertext.Quote(calendars[i]))
 	}
-	if w.except, err = parse(text); err != nil {
+	if err == nil {
+		w.except, err = parse(text)
+	}
+	if err != nil {
 		return fmt.Errorf(`after "except", %w`, err)
 	}
 	return nil
+}
+
+// isWeekday is true of "Mo", "Th", "Fr" and "Sa", although they are also the codes of countries. "FR" is France.
+func isWeekday(word string) bool {
+	_, isName := lookUpName(strings.ToLower(word), weekdayNames)
+	isCode := len(word) == 2 && word == strings.ToUpper(word)
+	return isName && !isCode
 }
 
 func cutExcept(text string) (rest, except string, found bool) {

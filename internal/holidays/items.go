@@ -3,7 +3,6 @@ package holidays
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kube-offhours/offhours/internal/usertext"
@@ -22,6 +21,8 @@ type item struct {
 	word    string
 	days    span
 	removes bool
+	// followsSpace means that only a space separates it from the item before.
+	followsSpace bool
 	// line is 0 in an annotation.
 	line int
 }
@@ -29,20 +30,21 @@ type item struct {
 func (it item) is(word string) bool { return !it.removes && strings.EqualFold(it.word, word) }
 
 // splitItems reads items that end at a comma, a semicolon, a line end or a space. The name after "not" runs on through
-// spaces.
-func splitItems(text string) (items []item, err error) {
+// spaces. mayBeSpaced is the exemption from requireCommas.
+func splitItems(text string, mayBeSpaced func(first, second item) bool) (items []item, err error) {
 	for _, rest := range usertext.Split(text, ",;") {
 		// Clean has made a quote of each apostrophe too. Neither matters to a date, a code or a name.
 		rest = strings.Join(strings.Fields(strings.ReplaceAll(rest, `"`, "")), " ")
-		for rest != "" {
+		for followsSpace := false; rest != ""; followsSpace = true {
 			var next item
 			if next, rest, err = cutItem(rest); err != nil {
 				return nil, err
 			}
+			next.followsSpace = followsSpace
 			items = append(items, next)
 		}
 	}
-	return items, nil
+	return items, requireCommas(items, mayBeSpaced)
 }
 
 func cutItem(text string) (it item, rest string, err error) {
@@ -54,24 +56,7 @@ func cutItem(text string) (it item, rest string, err error) {
 	if days, rest, found, err := cutDates(text); found {
 		return item{days: days}, rest, err
 	}
-	next, _, _ := strings.Cut(rest, " ")
-	return item{word: word}, rest, checkSpacedRegion(word, next)
-}
-
-// firstCountries is the countries that the first release had. It took any two of them with a space between for both.
-var firstCountries = strings.Fields(`AR AT BE BG BJ BR CA CH CY CZ DE DK EE ES FI FR GB GR HR HU IE IS IT JP KE LT LU LV MT MW MX NC NL NO
-	NZ PL PT RO RS RU SE SI SK TH UA US ZA`)
-
-// checkSpacedRegion refuses a region's code that has a space for its hyphen. "DE BY" would otherwise have Bavaria sleep
-// through the holidays of Belarus.
-func checkSpacedRegion(word, next string) error {
-	country, region := asCode(word), asCode(next)
-	isRegion := next != "" && isCode(country+"-"+region)
-	meantBothBefore := slices.Contains(firstCountries, country) && slices.Contains(firstCountries, region)
-	if !isRegion || meantBothBefore {
-		return nil
-	}
-	return fmt.Errorf("%s could be one region or two calendars; write %s-%s, or put a comma between them", usertext.Quote(word+" "+next), country, region)
+	return item{word: word}, rest, nil
 }
 
 func removal(text string) (item, error) {

@@ -13,7 +13,7 @@ import (
 //
 // named may be nil. inherited is what would apply without this value.
 func Parse(text string, named *Calendars, inherited Set) (Set, error) {
-	items, err := splitItems(text)
+	items, err := splitItems(text, pairOfFirstRelease)
 	if err != nil {
 		return Set{}, err
 	}
@@ -31,7 +31,7 @@ func Parse(text string, named *Calendars, inherited Set) (Set, error) {
 
 // Inherits tells whether a value has the item "inherited".
 func Inherits(text string) bool {
-	items, _ := splitItems(text) // Parse reports the error.
+	items, _ := splitItems(text, pairOfFirstRelease) // Parse reports the error.
 	return slices.ContainsFunc(items, func(it item) bool { return it.is(wordInherited) })
 }
 
@@ -41,7 +41,7 @@ func assemble(calendar string, items []item, find func(word string) (*list, erro
 	if len(items) == 1 && items[0].is(wordNone) {
 		return nil, nil
 	}
-	b := builder{list: &list{calendar: calendar}, find: find, spellings: map[string]bool{}}
+	b := builder{list: &list{calendar: calendar, doubts: doubtsAbout(items)}, find: find, spellings: map[string]bool{}}
 	var removals []item
 	for _, it := range items {
 		if it.removes {

@@ -69,7 +69,7 @@ func TestSpellings(t *testing.T) {
 		"none":   {"None", "inherited"},
 		"JP, US": {"us jp", "JP;US;", `"JP" "US"`, "'JP', 'US'", "ＪＰ、ＵＳ", "JP\r\nUS\nJP", "\ufeffJP,\u00a0US"},
 		"DE-BY":  {"de_by", "DE–BY"},
-		"BY, DE": {"DE,BY", "BY DE"},
+		"BY, DE": {"DE,BY"},
 		"CA, US": {"US CA"}, // as in the first release
 		"2027-01-11..2027-01-12": {
 			"2027/1/11-2027/1/12", "2027-01-11 – 2027-01-12", "2027.1.11〜2027.1.12", "2027-01-11/2027-01-12",
@@ -139,6 +139,10 @@ func TestRefusals(t *testing.T) {
 		"Jan 1..Dec 24":                 "write Dec 24..Jan 1",
 		"Dec 24/31":                     "write Dec 24..Dec 31, or list the days",
 		"24 Dec / 31 Dec":               "two days or a range",
+		"DE-BY BW":                      "write DE-BY, DE-BW, or put a comma",
+		"BY DE":                         `"BY" would add`,
+		"in DE":                         `"in" would add`,
+		"IN-KA BR":                      "write IN-KA, IN-BR",
 		"DE BY":                         "write DE-BY, or put a comma",
 		"JP, in ka":                     "write IN-KA",
 		"GB SCT":                        "write GB-SCT",
