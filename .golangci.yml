@@ -9,6 +9,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - forbidigo
     - gocognit
     - gocritic
     - intrange
@@ -27,6 +28,10 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      forbid:
+        - pattern: ^time\.LoadLocation$
+          msg: the image has no zone files; use zones.Load
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -37,6 +42,8 @@ linters:
     rules:
       - path: _test\.go
         linters: [misspell] # tests misspell on purpose
+      - path: _test\.go|^internal/zones/
+        linters: [forbidigo]
 
 issues:
   max-issues-per-linter: 0

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/migrate/old"
 	"github.com/kube-offhours/offhours/internal/usertext"
+	"github.com/kube-offhours/offhours/internal/zones"
 	"github.com/kube-offhours/offhours/schedule"
 )
 
@@ -230,7 +231,7 @@ func (r spanReader) readZone(name string) (zone, error) {
 	if r.dialect == Python && strings.EqualFold(name, location.String()) {
 		name = location.String()
 	}
-	if _, err := time.LoadLocation(name); err != nil {
+	if _, err := zones.Load(name); err != nil {
 		return zone{}, fmt.Errorf("%s is not the name of a zone in the zone database", usertext.Quote(name))
 	}
 	return zone{location, name}, nil
