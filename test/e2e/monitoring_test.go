@@ -72,6 +72,21 @@ func TestDashboardShowsWhatWasFreed(t *testing.T) {
 	must(t, err)
 }
 
+func TestDashboardLeavesOutADryRun(t *testing.T) {
+	t.Parallel()
+	tests := []byte("tests:\n- interval: 1m\n  input_series:\n  - {series: 'leader_election_master_status{name=\"offhours-dry-run\",pod=\"trial\"}', values: 1x10}\n")
+	var expectations []byte
+	for i, q := range dashboardQueries(t) {
+		selector := regexp.MustCompile(`(offhours_\w+)(?:\{(.*?)\})?`).FindStringSubmatch(q.Expr)
+		tests = fmt.Appendf(tests, "  - {series: '%s{pod=\"trial\",le=\"+Inf\",query=\"%d\",%s}', values: 1+1x10}\n", selector[1], i, selector[2])
+		expectations = fmt.Appendf(expectations, "  - {expr: %q, eval_time: 10m, exp_samples: []}\n", q.over("5m"))
+	}
+	file := filepath.Join(t.TempDir(), "tests.yaml")
+	must(t, os.WriteFile(file, fmt.Appendf(tests, "  promql_expr_test:\n%s", expectations), 0o600))
+	_, err := inRepository(t, "promtool", "test", "rules", file)
+	must(t, err)
+}
+
 func TestAlertsAndDashboardUseWhatIsServed(t *testing.T) {
 	t.Parallel()
 	ns := sharedCluster(t).newNamespace()
@@ -117,8 +132,10 @@ var (
 
 // check fails unless the metric is served, with each label and label value that the query names.
 func (q query) check(served controlplane.Metrics) error {
-	// What leaves out a dry run is not served here, and neither is the namespace that a scrape adds.
+	// What leaves out a dry run or another install is not served here, and neither is the namespace that a scrape adds.
 	q.Expr, _, _ = strings.Cut(strings.Replace(q.Expr, `, namespace=~"offhours|"`, "", 1), " unless ")
+	q.Expr, _, _ = strings.Cut(q.Expr, " and on ")
+	q.Expr += ")"
 	metrics := metricInQuery.FindAllStringSubmatch(q.Expr, -1)
 	if len(metrics) != 1 || served[metrics[0][1]] == nil {
 		return fmt.Errorf("%s: want one metric that is served, found %q", q.Expr, metrics)

@@ -32,41 +32,55 @@ tests:
       - {series: 'offhours_workloads{kind="deployment",state="asleep"}', values: 50x70}
       - {series: 'offhours_write_failures_total{kind="deployment"}', values: 0+2x2 4x26 6+2x40}
       - {series: 'offhours_write_failures_total{kind="cronjob"}', values: 7x70}
+      - {series: 'leader_election_master_status{name="offhours"}', values: 1x70}
+      # A dry run and another install, whose trouble never ends, count for nothing.
+      - {series: 'leader_election_master_status{name="offhours-dry-run",namespace="offhours",pod="trial"}', values: 1x70}
+      - {series: 'leader_election_master_status{name="offhours",namespace="another-install",pod="other"}', values: 1x70}
+      - {series: 'offhours_overdue_workloads{pod="trial"}', values: 9x70}
+      - {series: 'offhours_unready_workloads{pod="trial"}', values: 9x70}
+      - {series: 'offhours_invalid_workloads{pod="trial"}', values: 9x70}
+      - {series: 'offhours_workloads{state="contested",pod="trial"}', values: 9x70}
+      - {series: 'offhours_write_failures_total{kind="cronjob",pod="trial"}', values: 0+2x70}
+      - {series: 'offhours_overdue_workloads{pod="other"}', values: 9x70}
+      - {series: 'offhours_unready_workloads{pod="other"}', values: 9x70}
+      - {series: 'offhours_invalid_workloads{pod="other"}', values: 9x70}
+      - {series: 'offhours_workloads{state="contested",pod="other"}', values: 9x70}
+      - {series: 'offhours_write_failures_total{kind="cronjob",pod="other"}', values: 0+2x70}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing",alertname!="OffhoursDown"}[30m])', eval_time: 30m}
     alert_rule_test:
       - alertname: OffhoursWorkloadsOverdue
         eval_time: 36m
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {namespace: offhours, severity: warning}
             exp_annotations:
               summary: "Workloads that should have slept or woken by now: 1."
               description: "`kubectl offhours status -A` names them."
       - alertname: OffhoursWritesFailing
         eval_time: 46m
         exp_alerts:
-          - exp_labels: {severity: warning, kind: deployment}
+          - exp_labels: {namespace: offhours, severity: warning, kind: deployment}
             exp_annotations:
               summary: offhours keeps failing to change a deployment.
               description: "`kubectl get events -A --field-selector reason=ScaleFailed` gives the cause."
       - alertname: OffhoursWorkloadsNotReady
         eval_time: 46m
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {namespace: offhours, severity: warning}
             exp_annotations:
               summary: "Workloads that were woken and are not ready: 2."
               description: Look for Pending or crashing pods. Nodes, quota or an image may have gone overnight.
       - alertname: OffhoursSchedulesInvalid
         eval_time: 61m
         exp_alerts:
-          - exp_labels: {severity: info}
+          - exp_labels: {namespace: offhours, severity: info}
             exp_annotations:
               summary: "Workloads that stay awake because an annotation is invalid: 3."
               description: "`kubectl offhours status -A` gives the cause."
       - alertname: OffhoursWorkloadsContested
         eval_time: 61m
         exp_alerts:
-          - exp_labels: {severity: info}
+          - exp_labels: {namespace: offhours, severity: info}
             exp_annotations:
               summary: "Workloads that stay awake because another tool keeps raising them: 4."
               description: "`kubectl get deploy,sts -A -l offhours/state=contested` names them."
