@@ -87,3 +87,20 @@ func (s *Schedule) Excepted(t time.Time) (dropped []DayOff) {
 	}
 	return dropped
 }
+
+// LostToHolidays looks at the windows that have dates. For each whose dates from t on are all holidays, it returns when the
+// window would have opened next.
+func (s *Schedule) LostToHolidays(t time.Time) (lost []time.Time) {
+	for _, w := range s.union.windows {
+		var ahead []day
+		for d, last := dateOf(t.In(w.zone)), dateOf(t.Add(furthestLook)); w.dates != nil && d <= last; d++ {
+			if w.isMeantFor(d) {
+				ahead = append(ahead, d)
+			}
+		}
+		if len(ahead) > 0 && !slices.ContainsFunc(ahead, func(d day) bool { return !s.union.isHoliday(w, d) }) {
+			lost = append(lost, w.openingOn(ahead[0]).opens.In(w.zone))
+		}
+	}
+	return lost
+}

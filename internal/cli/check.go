@@ -34,7 +34,7 @@ func (a *app) newCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		set.Advise()
+		set.Advise(t.clock.Now())
 		if output != forPeople {
 			err = t.out.encode(output, append([]manifest.Finding{}, set.Findings...))
 		} else {

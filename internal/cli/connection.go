@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -44,8 +42,6 @@ func (c *connection) bindKubectlFlags() *pflag.FlagSet {
 	return c.kubectlFlags
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // asArguments returns the flags that have another command reach the same cluster as the same user. It leaves out secrets.
 func (c *connection) asArguments() (arguments string) {
 	c.kubectlFlags.VisitAll(func(flag *pflag.Flag) {
@@ -58,10 +54,7 @@ func (c *connection) asArguments() (arguments string) {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			if !needsNoQuotes.MatchString(value) {
-				value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-			}
-			arguments += fmt.Sprintf(" --%s=%s", flag.Name, value)
+			arguments += fmt.Sprintf(" --%s=%s", flag.Name, usertext.ShellWord(value))
 		}
 	})
 	return arguments

@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
-	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -146,9 +144,10 @@ func (c *overrideCommand) checkScope(namesSome bool) error {
 
 func (c *overrideCommand) completeRequest() (err error) {
 	c.request.Reason = strings.TrimSpace(c.request.Reason)
+	if err := c.request.Check(); err != nil {
+		return err
+	}
 	switch now := c.clock.Now(); {
-	case utf8.RuneCountInString(c.request.Reason) > policy.LongestReason:
-		return fmt.Errorf("--reason is over the limit of %d characters", policy.LongestReason)
 	case c.length != "" && c.until != "":
 		return errors.New("pass either --for or --until")
 	case c.length != "":

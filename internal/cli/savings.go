@@ -138,7 +138,7 @@ func figureCell(s overview.Saving, format string, figure float64) cell {
 func writeSavings(out screen, savings overview.Savings) error {
 	records := [][]string{{
 		"namespace", "workloads", "sleeping", "week_cpu_core_hours", "week_memory_gib_hours", "week_value",
-		"month_cpu_core_hours", "month_memory_gib_hours", "month_value",
+		"month_cpu_core_hours", "month_memory_gib_hours", "month_value", "workloads_with_unknown_requests",
 	}}
 	figure := func(f *float64) string {
 		if f == nil {
@@ -151,7 +151,7 @@ func writeSavings(out screen, savings overview.Savings) error {
 		for _, freed := range []overview.Freed{s.Week, s.Month} {
 			record = append(record, figure(&freed.CPUCoreHours), figure(&freed.MemoryGiBHours), figure(freed.Value))
 		}
-		records = append(records, record)
+		records = append(records, append(record, strconv.Itoa(s.UnknownRequests)))
 	}
 	return csv.NewWriter(out).WriteAll(records)
 }

@@ -161,7 +161,22 @@ func (t *target) loadFiles(cmd *cobra.Command, args []string) (*overview.Snapsho
 	if err == nil && len(s.Workloads) == 0 && t.invalid == nil {
 		t.note("no workloads found in the input")
 	}
+	s.Workloads = t.withoutUnfilled(s.Workloads, set)
 	return s, err
+}
+
+// withoutUnfilled leaves out the workloads whose settings have a variable, and says so. They would pass for always awake.
+func (t *target) withoutUnfilled(refs []decide.Ref, set *manifest.Set) (known []decide.Ref) {
+	var unknown overview.Grouped
+	for _, ref := range refs {
+		if variable := set.Unfilled(ref); variable != "" {
+			unknown.Add(ref.String(), "left out, as its schedule is unknown until "+usertext.Quote(variable)+" is filled in")
+		} else {
+			known = append(known, ref)
+		}
+	}
+	t.note(unknown.Lines()...)
+	return known
 }
 
 func (t *target) readFiles(cmd *cobra.Command) (*manifest.Set, error) {
@@ -171,7 +186,7 @@ func (t *target) readFiles(cmd *cobra.Command) (*manifest.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return manifest.Read(files, cmp.Or(t.namespace, "default"))
+	return manifest.Read(files, cmp.Or(t.namespace, "default"), cmd.Name())
 }
 
 // noteMissingDefaults ends what is shown to people of a forecast from files.

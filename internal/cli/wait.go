@@ -11,6 +11,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 const (
@@ -100,9 +101,6 @@ func (w *waiter) whatIsLate(ctx context.Context, review override.Review) error {
 }
 
 func inLines(items []string) string {
-	const most = 10
-	if len(items) > most {
-		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(items, "\n\t")
+	first, more := usertext.First(items, 10)
+	return strings.Join(slices.Concat(first, more), "\n\t")
 }

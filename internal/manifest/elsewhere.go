@@ -20,10 +20,14 @@ const (
 )
 
 var (
-	// A mention is not part of a longer word or path, such as an image's name.
-	mention    = regexp.MustCompile(`(?i)(?:^|[^\w/-]|annotations/)(offhours(?:/|~1)[\w-]+)`)
-	jsonPath   = regexp.MustCompile(`^(/[^/\s]+)+$`)
-	unescaping = strings.NewReplacer("~1", "/", "~0", "~")
+	// A mention is not part of a longer word or path, such as an image's name. A Helm parameter may escape its slash.
+	mention = regexp.MustCompile(`(?i)(?:^|[^\w/-]|annotations/)(offhours(?:\\*/|~1)[\w-]+)`)
+	// selectorFlag is followed by labels, which have other names than the annotations.
+	selectorFlag = regexp.MustCompile(`(?:\s-l|--selector)[ =]*\S+`)
+	jsonPath     = regexp.MustCompile(`^(/[^/\s]+)+$`)
+	// namingEveryKey is the kinds in offhours' own manifests whose expressions name its keys.
+	namingEveryKey = []string{"ValidatingAdmissionPolicy", "MutatingAdmissionPolicy"}
+	unescaping     = strings.NewReplacer("~1", "/", "~0", "~")
 )
 
 // A search finds our keys outside an object's own annotations: in Helm values, patches, templates and scripts. It checks
@@ -36,8 +40,8 @@ type search struct {
 }
 
 func (s *Set) lintElsewhere(d *document) {
-	// The admission policy and the alerts of offhours itself name every key.
-	if textAt(d.root, "metadata", "labels", "app.kubernetes.io/name") != "offhours" {
+	isOurs := textAt(d.root, "metadata", "labels", "app.kubernetes.io/name") == "offhours"
+	if !isOurs || !slices.Contains(namingEveryKey, d.gvk.Kind) {
 		search{document: d, set: s}.visit(d.root, nil)
 	}
 }
@@ -182,13 +186,21 @@ func (s search) reportMentions(text *yaml.Node) {
 	for _, key := range policy.Keys {
 		known = append(known, string(key))
 	}
+	// Elsewhere than in a command or a path for annotations, an unknown name may be that of a label, a chart or an image.
+	isAboutAnnotations := false
 	for i, line := range strings.Split(text.Value, "\n") {
-		for _, match := range mention.FindAllStringSubmatch(line, mostKeys) {
-			name := unescaping.Replace(match[1])
-			if _, edits := usertext.Nearest(name, known); edits <= 1 {
-				s.report(Warning, &yaml.Node{Line: lineIn(text, i+1)}, "%s is not checked, as it stands within a text", name)
+		isAboutAnnotations = isAboutAnnotations || strings.Contains(strings.ToLower(line), "annotat")
+		where := &yaml.Node{Line: lineIn(text, i+1)}
+		for _, match := range mention.FindAllStringSubmatch(selectorFlag.ReplaceAllString(line, ""), mostKeys) {
+			name := unescaping.Replace(strings.ReplaceAll(match[1], `\`, ""))
+			switch _, edits := usertext.Nearest(name, known); {
+			case edits > 0 && isAboutAnnotations:
+				s.report(Warning, where, "%s is not checked, as it stands within a text, but there is no such annotation", name)
+			case edits <= 1:
+				s.report(Warning, where, "%s is not checked, as it stands within a text", name)
 			}
 		}
+		isAboutAnnotations = isAboutAnnotations && strings.HasSuffix(line, `\`)
 	}
 }
 

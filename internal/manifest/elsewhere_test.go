@@ -38,6 +38,10 @@ func TestKeysElsewhere(t *testing.T) {
 		"values as a string":        {application + "spec:\n  values: \"annotations:\\n  offhours/stop: '25:00'\"", "4" + badStop},
 		"string in a patch":         {patch + "    spec:\n      values: |\n        annotations:\n          offhours/stop: '25:00'", "8" + badStop},
 		"Helm parameter":            {application + "spec:\n  parameters: [{name: annotations.offhours/stop, value: x}]", "4 warning offhours/stop is not checked"},
+		"escaped Helm parameter":    {application + `spec: {parameters: [{name: annotations.offhours\/stop, value: x}]}`, "3 warning offhours/stop is not checked"},
+		"misspelt Helm parameter":   {application + "spec: {parameters: [{name: annotations.offhours/timzeon}]}", "3 warning offhours/timzeon .*no such annotation"},
+		"unknown key in a script":   {head + "spec:\n  script: |\n    kubectl annotate deploy -l offhours/state=asleep \\\n      offhours/schedule=foo\n    kubectl label deploy a offhours/state-", "9 warning offhours/schedule .*no such annotation"},
+		"labelled as ours":          {release + "metadata: {labels: {app.kubernetes.io/name: offhours}}\nspec: {values: {annotations: {offhours/stop: '25:00'}}}", "4" + badStop},
 		"managed Namespace":         {application + "spec: {managedNamespaceMetadata: {annotations: {offhours/after: deploy/db}}}", "3 error .*belongs on a workload"},
 		"ignored field":             {application + "spec: {ignoreDifferences: [{jsonPointers: [/metadata/annotations/offhours~1awake-until]}]}", ""},
 		"OpenShift Template":        {template + "  metadata: {annotations: {offhours/stop: '25:00'}}", "5" + badStop},
@@ -72,7 +76,7 @@ func readPaths(t *testing.T, paths ...string) *Set {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, err := Read(files, "default")
+	set, err := Read(files, "default", "check")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package manifest
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
@@ -22,7 +21,7 @@ func isKustomization(path string) bool {
 
 // lintKustomizations tells when the files are not what kustomize would apply: a patch would pass for a second workload. It
 // refuses a folder. Files that were named one by one are taken as they are, with a warning.
-func (s *Set) lintKustomizations(files []File) {
+func (s *Set) lintKustomizations(files []File, command string) {
 	inInput := map[string]bool{}
 	for _, file := range files {
 		inInput[filepath.Clean(file.Name)], inInput[filepath.Dir(file.Name)] = true, true
@@ -56,13 +55,13 @@ func (s *Set) lintKustomizations(files []File) {
 	}
 	var folders []string
 	for _, d := range outermost {
-		folders = append(folders, shellWord(filepath.Dir(d.file)))
+		folders = append(folders, usertext.ShellWord(filepath.Dir(d.file)))
 	}
-	command := "kubectl kustomize " + folders[0] + " | offhours check -f -"
+	pipeline := "kubectl kustomize " + folders[0] + " | offhours " + command + " -f -"
 	if len(folders) > 1 {
-		command += "; likewise " + usertext.Some(folders[1:])
+		pipeline += "; likewise " + usertext.Some(folders[1:])
 	}
-	outermost[0].report(errorIf(s.NeedsRendering), nil, "the files are not what kustomize makes of them; render them first: %s", command)
+	outermost[0].report(errorIf(s.NeedsRendering), nil, "the files are not what kustomize makes of them; render them first: %s", pipeline)
 }
 
 func (d *document) includedPaths() (paths []string) {
@@ -74,12 +73,4 @@ func (d *document) includedPaths() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// shellWord keeps a path in one piece when the command is pasted into a shell.
-func shellWord(path string) string {
-	if !strings.ContainsAny(path, " \t'\"`$&|;<>()*?[]{}#~!") {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

@@ -26,7 +26,7 @@ func read(t *testing.T, text string) *Set {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, err := Read(files, "default")
+	set, err := Read(files, "default", "check")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -206,7 +206,7 @@ func TestInputIsLimitedInAll(t *testing.T) {
 }
 
 func TestObjectsAreLimited(t *testing.T) {
-	_, err := Read([]File{{Text: strings.Repeat(`{"kind": "Secret"}`, mostObjects+1)}}, "default")
+	_, err := Read([]File{{Text: strings.Repeat(`{"kind": "Secret"}`, mostObjects+1)}}, "default", "check")
 	if err == nil || !strings.Contains(err.Error(), "50001 objects") {
 		t.Errorf("got %v, want the limit", err)
 	}

@@ -41,8 +41,9 @@ type Set struct {
 	expansion expansion
 }
 
-// Read parses and checks files. An object that names no namespace is put in the given one.
-func Read(files []File, namespace string) (*Set, error) {
+// Read parses and checks files. An object that names no namespace is put in the given one. command is the one that
+// reads them, such as "check", for a finding that says how to run it.
+func Read(files []File, namespace, command string) (*Set, error) {
 	s := &Set{Labels: map[decide.Ref]labels.Set{}, origins: map[decide.Ref]*document{}, services: map[frontdoor.Name]*corev1.Service{}}
 	for _, file := range files {
 		mentionsUs := strings.Contains(file.Text, policy.Prefix) || strings.Contains(file.Text, escapedPrefix)
@@ -58,7 +59,7 @@ func Read(files []File, namespace string) (*Set, error) {
 	s.Fleet = workload.NewFleet(s.readSettings().Config)
 	s.calendars = s.readCalendars()
 	s.Fleet.SetCalendars(workload.Calendars{Named: s.calendars})
-	s.lintKustomizations(files)
+	s.lintKustomizations(files, command)
 	inUse := s.annotationsInUse()
 	for _, d := range s.documents {
 		d.lint(s.calendars, inUse)

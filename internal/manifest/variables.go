@@ -2,9 +2,12 @@ package manifest
 
 import (
 	"regexp"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kube-offhours/offhours/internal/decide"
+	"github.com/kube-offhours/offhours/internal/policy"
 	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
@@ -23,6 +26,20 @@ func (d *document) reportUnfilled(node *yaml.Node, name, value string, placehold
 		d.report(Warning, node, "%s is not checked, as %s is yet to be filled in", name, usertext.Quote(found))
 	}
 	return found != ""
+}
+
+// Unfilled returns a variable in a workload's settings, if those have no other fault than variables. Otherwise it returns "".
+func (s *Set) Unfilled(ref decide.Ref) (found string) {
+	in, exists := s.Fleet.Lookup(ref)
+	if !exists {
+		return ""
+	}
+	for _, fault := range in.Policy.Faults {
+		if found = variable.FindString(fault.Value); found == "" || !slices.Contains(policy.Keys, fault.Key) {
+			return ""
+		}
+	}
+	return found
 }
 
 // withoutVariables takes each value that has a variable for absent. It changes the maps and slices that it is given.

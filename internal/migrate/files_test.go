@@ -121,7 +121,7 @@ func TestConvertedManifestsHaveTheTimelinesOfTheCases(t *testing.T) {
 		}
 		length := must(time.ParseDuration(c.For))(t)
 		report, converted := convertText(t, Request{Tool: c.Tool, Now: c.From, Length: length}, deployment("web", c.Replicas, c.Annotations))
-		set := must(manifest.Read(filesOf(t, converted), "shop"))(t)
+		set := must(manifest.Read(filesOf(t, converted), "shop", "check"))(t)
 		snapshot := &overview.Snapshot{Fleet: set.Fleet, Now: c.From, FromFiles: true}
 		got := must(snapshot.Timeline(t.Context(), set.Fleet.Workloads()[0], c.From, c.From.Add(length)))(t)
 		if diff := cmp.Diff(c.Timeline, got); diff != "" || len(differencesIn(report)) > 0 || strings.Contains(converted, "downscaler/") {
@@ -398,7 +398,7 @@ func TestConversions(t *testing.T) {
 			if keepsAny := strings.Contains(converted, "downscaler/"); keepsAny != (c.keeps != "") || !strings.Contains(converted, c.keeps) {
 				t.Errorf("it is to keep %q:\n%s", c.keeps, converted)
 			}
-			if set := must(manifest.Read(filesOf(t, converted), "shop"))(t); set.Count(manifest.Error) > 0 {
+			if set := must(manifest.Read(filesOf(t, converted), "shop", "check"))(t); set.Count(manifest.Error) > 0 {
 				t.Errorf("check finds %v", set.Findings)
 			}
 			if _, again := convertText(t, request, converted); again != converted {

@@ -37,3 +37,18 @@ func TestWhatAWakeWaitsFor(t *testing.T) {
 		}
 	}
 }
+
+func TestAParkedWorkloadIsToldOfOnce(t *testing.T) {
+	const warning = "it was at 0 or suspended before it slept, so a start leaves it so"
+	for action, c := range map[Action]struct {
+		goal overview.State
+		want string
+	}{Wake: {overview.Awake, "parked"}, Sleep: {overview.Asleep, warning}} {
+		row := overview.Row{Identity: overview.Identity{Ref: decide.Ref{Kind: "deployment", Name: "web"}}}
+		row.Timeline, row.StaysDown, row.Warnings = overview.Timeline{{State: c.goal}}, "parked", []string{warning}
+		got := (&Result{Request: Request{Action: action}}).warnings(overview.Controller{}, []overview.Row{row}, nil)
+		if len(got) != 1 || got[0] != "deployment/web: "+c.want {
+			t.Errorf("%s: got %q, want only %q", action, got, c.want)
+		}
+	}
+}

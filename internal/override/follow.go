@@ -81,14 +81,19 @@ func (r *Result) review(ctx context.Context, isOneOfMany bool) (Review, error) {
 func (r *Result) warnings(controller overview.Controller, rows, unreached []overview.Row) []string {
 	var warnings overview.Grouped
 	for _, row := range rows {
+		obstacle := r.Obstacle(row)
+		if obstacle == row.StaysDown {
+			row.Warnings = row.WarningsBesideStaysDown()
+		}
 		for _, warning := range row.Warnings {
 			warnings.Add(row.Ref.String(), warning)
 		}
-		if obstacle := r.Obstacle(row); obstacle != "" && obstacle != row.Ignored {
+		switch {
+		case obstacle != "" && obstacle != row.Ignored:
 			warnings.Add(row.Ref.String(), obstacle)
-		} else if row.IsPending() && !row.Overdue {
+		case row.IsPending() && !row.Overdue:
 			warnings.Add(row.Ref.String(), "nothing has changed yet; "+controller.Suspicion())
-		} else if row.IsSettling {
+		case row.IsSettling:
 			warnings.Add(row.Ref.String(), "offhours has not finished writing it, so a server-side apply may still conflict")
 		}
 	}

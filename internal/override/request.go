@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/overview"
@@ -34,6 +35,14 @@ type Request struct {
 	// Replace has a wake overwrite the overrides that end later.
 	Replace bool
 	Reason  string
+}
+
+// Check refuses a Request that cannot be written as it is.
+func (r Request) Check() error {
+	if utf8.RuneCountInString(r.Reason) > policy.LongestReason {
+		return fmt.Errorf("the reason is over the limit of %d characters", policy.LongestReason)
+	}
+	return nil
 }
 
 // end returns when an override on an object is to end, if it is to hold for these workloads. It is zero for a Resume.

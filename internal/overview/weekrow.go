@@ -3,7 +3,6 @@ package overview
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -58,9 +57,7 @@ func (s *Snapshot) WeekRows(ctx context.Context) ([]WeekRow, error) {
 
 func (s *Snapshot) weekRow(ctx context.Context, row Row) WeekRow {
 	g := s.Fleet.Gather(row.Ref)
-	if row.StaysDown != "" {
-		row.Warnings = slices.DeleteFunc(row.Warnings, func(warning string) bool { return warning == parkedWarning })
-	}
+	row.Warnings = row.WarningsBesideStaysDown()
 	if ready := g.Object.ReadyReplicas; row.Progress == startingItsPods && ready.Known {
 		row.Progress.Words = fmt.Sprintf("%d of %d ready", min(ready.N, row.Replicas), row.Replicas)
 	}

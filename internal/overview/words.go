@@ -2,6 +2,7 @@ package overview
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/decide"
@@ -105,6 +106,11 @@ func progress(row Row, in decide.Input, wait *decide.Wait) Phrase {
 }
 
 const parkedWarning = "it was at 0 or suspended before it slept, so a start leaves it so"
+
+// WarningsBesideStaysDown is for whoever shows StaysDown too. It lacks the warning that says the same.
+func (r Row) WarningsBesideStaysDown() []string {
+	return slices.DeleteFunc(slices.Clone(r.Warnings), func(warning string) bool { return r.StaysDown != "" && warning == parkedWarning })
+}
 
 func (s *Snapshot) warnings(row Row, d decide.Decision) (warnings []string) {
 	for _, event := range d.Standing {

@@ -89,13 +89,18 @@ func Plain(text string) string {
 
 // Some lists the first few of what may be many.
 func Some[Item any](items []Item) string {
-	const most = 3
+	first, more := First(items, 3)
 	var names []string
-	for _, item := range items[:min(len(items), most)] {
+	for _, item := range first {
 		names = append(names, fmt.Sprint(item))
 	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)
+	return strings.Join(append([]string{strings.Join(names, ", ")}, more...), " ")
+}
+
+// First cuts a list short. If that leaves items out, more has one phrase that counts them.
+func First[Item any](items []Item, most int) (first []Item, more []string) {
+	if len(items) <= most {
+		return items, nil
 	}
-	return strings.Join(names, ", ")
+	return items[:most], []string{fmt.Sprintf("and %d more", len(items)-most)}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/override"
 	"github.com/kube-offhours/offhours/internal/overview"
+	"github.com/kube-offhours/offhours/internal/usertext"
 )
 
 // outcome leads with what has become of the workloads. What was asked for comes last, as that may not be the same.
@@ -88,9 +89,6 @@ func editsOf(result *override.Result, now time.Time) []string {
 
 // firstOf keeps a message short. The rows have the rest.
 func firstOf(lines []string) []string {
-	const most = 4
-	if len(lines) <= most {
-		return lines
-	}
-	return append(slices.Clone(lines[:most-1]), fmt.Sprintf("… and %d more", len(lines)-most+1))
+	first, more := usertext.First(lines, 3)
+	return slices.Concat(first, more)
 }

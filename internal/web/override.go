@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,7 +24,7 @@ import (
 type overrideRequest struct {
 	Action    override.Action `json:"action"`
 	Namespace string          `json:"namespace"`
-	// Refs is empty for the whole namespace, and For for the default.
+	// Refs is absent for the whole namespace, and For is empty for the default.
 	Refs   []string `json:"refs"`
 	For    string   `json:"for"`
 	Reason string   `json:"reason"`
@@ -55,7 +54,7 @@ func (s *Server) readOverride(body io.Reader) (scope overview.Scope, request ove
 	if err := json.NewDecoder(io.LimitReader(body, mostBytes)).Decode(&asked); err != nil {
 		return scope, request, fmt.Errorf("the request is not JSON: %w", err)
 	}
-	scope, request = s.Scope, override.Request{Action: asked.Action, All: len(asked.Refs) == 0, Reason: strings.TrimSpace(asked.Reason)}
+	scope, request = s.Scope, override.Request{Action: asked.Action, All: asked.Refs == nil, Reason: strings.TrimSpace(asked.Reason)}
 	switch {
 	case !slices.Contains([]override.Action{override.Wake, override.Sleep, override.Resume}, asked.Action):
 		return scope, request, fmt.Errorf("there is no such action as %s", usertext.Quote(string(asked.Action)))
@@ -63,8 +62,11 @@ func (s *Server) readOverride(body io.Reader) (scope overview.Scope, request ove
 		return scope, request, fmt.Errorf("the namespace %s is not on this page", usertext.Quote(asked.Namespace))
 	case request.All && scope.Selector != "":
 		return scope, request, errors.New("this page shows only a part of the namespace")
-	case utf8.RuneCountInString(request.Reason) > policy.LongestReason:
-		return scope, request, fmt.Errorf("the reason is over the limit of %d characters", policy.LongestReason)
+	case !request.All && len(asked.Refs) == 0:
+		return scope, request, errors.New("refs is empty; name a workload, or leave refs out for the whole namespace")
+	}
+	if err := request.Check(); err != nil {
+		return scope, request, err
 	}
 	scope.Namespace = asked.Namespace
 	if scope.Names, err = overview.ParseNames(asked.Refs); err == nil && asked.For != "" {

@@ -77,7 +77,7 @@ func phraseOf(p overview.Phrase) phrase { return phrase{p.Words, tones[p.Tone]} 
 func rowOf(from overview.WeekRow) row {
 	r := row{
 		Ref: from.Ref.String(), Kind: from.Kind, Name: from.Name, State: from.State, Count: from.CountWithUnit,
-		Outlook: phraseOf(from.Outlook), Reason: from.Reason, WarmUp: from.WarmUp, Timeline: from.Drawn,
+		Outlook: phraseOf(from.OutlookInItsZone), Reason: from.Reason, WarmUp: from.WarmUp, Timeline: from.Drawn,
 		Remarks: remarksOf(from), Warnings: from.Warnings, Facts: factsOf(from), Settings: settingsOf(from.Row),
 		Managed: from.Managed, Excluded: from.Excluded, Parked: from.StaysDown != "", Overdue: from.Overdue,
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"net"
 	"net/http"
 	"strings"
@@ -62,5 +63,17 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 				t.Errorf("got %s with the policy %q, want %d", reply.Status, policy, c.want)
 			}
 		})
+	}
+}
+
+func TestOnlyAbsentRefsMeanTheNamespace(t *testing.T) {
+	for more, want := range map[string]string{
+		``: "true <nil>", `, "refs": ["deployment/web"]`: "false <nil>", `, "refs": []`: "false refs is empty",
+		`, "reason": "` + strings.Repeat("x", 201) + `"`: "true the reason is over the limit",
+	} {
+		_, request, err := new(Server).readOverride(strings.NewReader(`{"action": "sleep", "namespace": "dev"` + more + "}"))
+		if got := fmt.Sprint(request.All, " ", err); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s, want %s", more, got, want)
+		}
 	}
 }
