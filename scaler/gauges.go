@@ -47,12 +47,9 @@ func (g *gauges) inForce(o *workload.Object, d decide.Decision) {
 	}
 }
 
-// stopping is the one state in the metrics that is no decide.Phase.
-const stopping = "stopping"
-
 func (g gauges) state() string {
 	if g.isStopping {
-		return stopping
+		return decide.Stopping
 	}
 	return g.phase.String()
 }

@@ -160,7 +160,7 @@ func (m *metrics) collectWorkloads(out chan<- prometheus.Metric) {
 	for _, kind := range m.fleet.Kinds() {
 		states := []string{decide.Awake.String(), decide.Asleep.String(), decide.Held.String(), decide.Contested.String()}
 		if kind.Source == kinds.Extra {
-			states = append(states, stopping)
+			states = append(states, decide.Stopping)
 		}
 		for _, state := range states {
 			out <- prometheus.MustNewConstMetric(workloadsDesc, prometheus.GaugeValue, counts[series{kind.Name, state}], kind.Name, state)

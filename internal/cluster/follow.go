@@ -161,7 +161,7 @@ func (s *followerStore[Object]) Replace(items []any, _ string) error {
 	for _, listed := range items {
 		// An object that has gone back to an earlier version is told of as gone first, or it would pass for old news.
 		object := listed.(Object)
-		if key := client.ObjectKeyFromObject(object); !isOlder(object.GetResourceVersion(), gone[key].version) {
+		if key := client.ObjectKeyFromObject(object); !IsOlder(object.GetResourceVersion(), gone[key].version) {
 			delete(gone, key)
 		}
 	}

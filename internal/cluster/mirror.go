@@ -207,7 +207,7 @@ func (s *mirrorStore) Replace(items []any, version string) error {
 		}
 	}
 	asOf := version
-	if hasGoneBack := isOlder(version, s.version); hasGoneBack {
+	if hasGoneBack := IsOlder(version, s.version); hasGoneBack {
 		asOf = "" // After a restore of etcd, what looks later than the list is from before it.
 	}
 	s.version = version

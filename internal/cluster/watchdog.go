@@ -101,7 +101,7 @@ func (w *watchdog) doubtResuming(ctx context.Context, version string) string {
 	if err != nil {
 		return wasUnreachable
 	}
-	if isOlder(page.(metav1.ListInterface).GetResourceVersion(), version) {
+	if IsOlder(page.(metav1.ListInterface).GetResourceVersion(), version) {
 		return wentBack
 	}
 	return ""
@@ -112,8 +112,8 @@ const (
 	wentBack       = "the cluster has gone back to an earlier state, as after a restore of etcd"
 )
 
-// isOlder is false for versions that cannot be compared.
-func isOlder(version, than string) bool {
+// IsOlder compares two resource versions. It is false for versions that cannot be compared.
+func IsOlder(version, than string) bool {
 	order, err := resourceversion.CompareResourceVersion(version, than)
 	return err == nil && order < 0
 }

@@ -86,7 +86,7 @@ func (ws *watches) set(of scope, dog *watchdog) {
 func (ws *watches) compare(fleet *workload.Fleet, basis, reply *workload.Object) {
 	ws.lock.RLock()
 	defer ws.lock.RUnlock()
-	if reply != nil && isOlder(reply.ResourceVersion, basis.ResourceVersion) {
+	if reply != nil && IsOlder(reply.ResourceVersion, basis.ResourceVersion) {
 		for _, dog := range ws.byScope {
 			dog.distrust(wentBack)
 		}
@@ -96,7 +96,7 @@ func (ws *watches) compare(fleet *workload.Fleet, basis, reply *workload.Object)
 	if dog := cmp.Or(ws.byScope[scope{kind: kind, namespace: basis.Ref.Namespace}], ws.byScope[scope{kind: kind}]); dog != nil {
 		dog.expectIf(func() bool {
 			known := fleet.Get(basis.Ref)
-			return known != nil && (reply == nil || isOlder(known.ResourceVersion, reply.ResourceVersion))
+			return known != nil && (reply == nil || IsOlder(known.ResourceVersion, reply.ResourceVersion))
 		})
 	}
 }

@@ -1,5 +1,7 @@
 package decide
 
+import "fmt"
+
 const (
 	// A raise within fightWindow seconds of our scale-down is a round of a fight. fightRounds in a row are a contest.
 	fightWindow = 15 * 60
@@ -14,7 +16,9 @@ func contested(f *Facts, off Intent) (Intent, bool) {
 	}
 	if by, isRaised := f.raisedInSleep(); isRaised {
 		intent.From = f.now
-		intent.why = saying(by.name() + " raised it twice in a row, each time within 15 minutes of a scale-down")
+		intent.why = func() string {
+			return fmt.Sprintf("%s raised it twice in a row, each time within %d minutes of a scale-down", by.name(), fightWindow/60)
+		}
 		return intent, f.roundsAfterRaise() >= fightRounds
 	}
 	if f.State.Phase != Contested {

@@ -62,11 +62,17 @@ const (
 	owedGrace
 )
 
+// isAskedFor tells whether a person, a request or another workload is the cause, and not the clock.
+func (c Cause) isAskedFor() bool { return c == overridden || c.isPassing() }
+
+// isPassing tells whether the cause may end soon, without anyone having said so.
+func (c Cause) isPassing() bool { return c == needed || c == inUse }
+
 // intent is what the rules and their exceptions make of the Facts.
 func (f *Facts) intent() Intent {
 	ruled := f.ruledAt(f.now)
 	isKeptUp := f.State.Phase == Held || f.State.Phase == Contested
-	if isPassing := ruled.Cause == needed || ruled.Cause == inUse; isPassing && isKeptUp {
+	if ruled.Cause.isPassing() && isKeptUp {
 		// A hold or a contest runs its course even so. Otherwise a moment's need or use would take the rest of it away.
 		alone := *f
 		alone.others.isNeeded, alone.State.Used = false, Usage{}

@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -146,12 +145,11 @@ func (f *Facts) wake(intent Intent) step {
 
 // countToSet returns the count that a start, or a wake before the start, sets now.
 func (f *Facts) countToSet(intent Intent) startCount {
-	isAskedFor := slices.Contains([]Cause{overridden, needed, inUse}, intent.Cause)
 	wakesBeforeStart := f.State.Phase == Asleep && !f.window.Latest.Start
 	switch {
 	case f.startIsPending():
 		return f.countOf(f.window.Latest)
-	case isAskedFor && wakesBeforeStart:
+	case intent.Cause.isAskedFor() && wakesBeforeStart:
 		return f.countOf(schedule.Firing{})
 	default:
 		return startCount{}

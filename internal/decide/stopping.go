@@ -6,6 +6,9 @@ import (
 	"github.com/kube-offhours/offhours/internal/kinds"
 )
 
+// Stopping is the word for a workload that IsStopping. It is no Phase, because no label stores it.
+const Stopping = "stopping"
+
 // IsStopping tells whether offhours has put the workload to sleep, and its status does not show that yet. Kubernetes' built-in
 // controllers can be relied on, but an operator may ignore what was written, or give it another meaning.
 func (in Input) IsStopping() bool {

@@ -3,11 +3,12 @@ package overview
 import (
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/decide"
 	"github.com/kube-offhours/offhours/internal/policy"
 )
 
 // Stopping is the State of a Row that offhours has put to sleep, while the status of its Extra kind does not show that.
-const Stopping State = "stopping"
+const Stopping State = decide.Stopping
 
 // States is those that a Row can have.
 var States = []State{Awake, Asleep, Stopping, Held, Contested}

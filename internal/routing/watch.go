@@ -9,7 +9,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kube-offhours/offhours/internal/cluster"
@@ -209,9 +208,5 @@ func (r *Router) sliceChanged(slice *discoveryv1.EndpointSlice, exists bool) {
 
 // isOlder is for a watch that is behind the reply to one of our own writes.
 func isOlder(slice, than *discoveryv1.EndpointSlice) bool {
-	if than == nil {
-		return false
-	}
-	order, err := resourceversion.CompareResourceVersion(slice.ResourceVersion, than.ResourceVersion)
-	return err == nil && order < 0
+	return than != nil && cluster.IsOlder(slice.ResourceVersion, than.ResourceVersion)
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,4 +52,41 @@ func (o *Object) setAutoscaler(kind decide.AutoscalerKind, apiVersion, targetKin
 		TargetKind: schema.FromAPIVersionAndKind(boundedName(cmp.Or(apiVersion, "apps/v1")), boundedName(targetKind)).GroupKind(),
 		TargetName: boundedName(targetName),
 	}
+}
+
+func (f *Fleet) targetOf(o *Object) (decide.Ref, bool) {
+	for _, kind := range f.kinds {
+		if o.Autoscaler != nil && kind.GVK.GroupKind() == o.Autoscaler.TargetKind {
+			return decide.Ref{Kind: kind.Name, Namespace: o.Ref.Namespace, Name: o.Autoscaler.TargetName}, true
+		}
+	}
+	return decide.Ref{}, false
+}
+
+// AutoscalersWithoutTarget returns those whose workload is gone, or of a kind that the Fleet does not know.
+func (f *Fleet) AutoscalersWithoutTarget() (autoscalers []*Object) {
+	f.lock.RLock()
+	defer f.lock.RUnlock()
+	for _, objects := range f.pointers {
+		for _, o := range objects {
+			if target, _ := f.targetOf(o); o.Autoscaler != nil && !f.get(target).exists() {
+				autoscalers = append(autoscalers, o)
+			}
+		}
+	}
+	slices.SortFunc(autoscalers, func(a, b *Object) int { return compareRefs(a.Ref, b.Ref) })
+	return autoscalers
+}
+
+// Orphans returns the missing workloads that autoscalers point at.
+func (f *Fleet) Orphans() (refs []decide.Ref) {
+	autoscalers := f.AutoscalersWithoutTarget()
+	f.lock.RLock()
+	defer f.lock.RUnlock()
+	for _, o := range autoscalers {
+		if target, ok := f.targetOf(o); ok {
+			refs = append(refs, target)
+		}
+	}
+	return slices.Compact(sorted(refs))
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -197,43 +196,6 @@ func (o *Object) pointsAt() (names []name) {
 	return names
 }
 
-// differ tells whether an update needs a new Decision.
-func differ(old, next *Object) bool {
-	return !reflect.DeepEqual(whatMatters(old), whatMatters(next))
-}
-
-// whatMatters leaves out the bookkeeping, and the number of pods unless something can be waiting for it.
-func whatMatters(whole *Object) Object {
-	o := *whole
-	o.ResourceVersion, o.ourEntries, o.otherAnnotations, o.ReadyReplicas = "", nil, 0, decide.Count{}
-	o.History, o.Writer = decide.History{Created: o.Created}, decide.Writer{}
-	if mayBeStopping := o.extra != nil && o.State.Phase == decide.Asleep; len(o.after) == 0 && !mayBeStopping {
-		o.Pods = 0
-	}
-	return o
-}
-
-func (f *Fleet) affectedBy(o *Object) []decide.Ref {
-	switch {
-	case o == nil:
-		return nil
-	case o.Kind.Role == kinds.Workload:
-		refs := append(f.budgetsOver(o), o.Ref)
-		if lender, borrows := o.lenderRef(); borrows {
-			refs = append(refs, lender)
-		}
-		return refs
-	case o.Kind.Role == kinds.Budget:
-		return []decide.Ref{o.Ref}
-	case o.Kind.Role == kinds.Namespace:
-		return f.workloadsIn(o.Ref.Name)
-	}
-	if target, ok := f.targetOf(o); ok {
-		return []decide.Ref{target}
-	}
-	return nil
-}
-
 func (f *Fleet) workloadsIn(namespace string) (refs []decide.Ref) {
 	for ref, o := range f.objects[namespace] {
 		if o.Kind.Role == kinds.Workload {
@@ -241,15 +203,6 @@ func (f *Fleet) workloadsIn(namespace string) (refs []decide.Ref) {
 		}
 	}
 	return refs
-}
-
-func (f *Fleet) targetOf(o *Object) (decide.Ref, bool) {
-	for _, kind := range f.kinds {
-		if o.Autoscaler != nil && kind.GVK.GroupKind() == o.Autoscaler.TargetKind {
-			return decide.Ref{Kind: kind.Name, Namespace: o.Ref.Namespace, Name: o.Autoscaler.TargetName}, true
-		}
-	}
-	return decide.Ref{}, false
 }
 
 // Get returns an object of any role, or nil.
@@ -280,34 +233,6 @@ func (f *Fleet) Workloads() (refs []decide.Ref) {
 		refs = append(refs, f.workloadsIn(namespace)...)
 	}
 	return sorted(refs)
-}
-
-// AutoscalersWithoutTarget returns those whose workload is gone, or of a kind that the Fleet does not know.
-func (f *Fleet) AutoscalersWithoutTarget() (autoscalers []*Object) {
-	f.lock.RLock()
-	defer f.lock.RUnlock()
-	for _, objects := range f.pointers {
-		for _, o := range objects {
-			if target, _ := f.targetOf(o); o.Autoscaler != nil && !f.get(target).exists() {
-				autoscalers = append(autoscalers, o)
-			}
-		}
-	}
-	slices.SortFunc(autoscalers, func(a, b *Object) int { return compareRefs(a.Ref, b.Ref) })
-	return autoscalers
-}
-
-// Orphans returns the missing workloads that autoscalers point at.
-func (f *Fleet) Orphans() (refs []decide.Ref) {
-	autoscalers := f.AutoscalersWithoutTarget()
-	f.lock.RLock()
-	defer f.lock.RUnlock()
-	for _, o := range autoscalers {
-		if target, ok := f.targetOf(o); ok {
-			refs = append(refs, target)
-		}
-	}
-	return slices.Compact(sorted(refs))
 }
 
 func sorted(refs []decide.Ref) []decide.Ref {

@@ -19,11 +19,13 @@ defaults: {}
   # stopReplicas: 0
   # holidays: JP
   # grace: 1h
+  # warmUp: 20m
   # wakeOn: web
   # wakeFor: 1h
   # wakeIgnore: /healthz
   # exclude: false
   # kinds: deployment,statefulset
+  # selector: tier != data
 
 # Decide, log and count, but change no workload. The right to patch is withheld.
 dryRun: false
