@@ -3,6 +3,7 @@ package schedule
 import (
 	"container/heap"
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
@@ -69,6 +70,8 @@ func (s *Scheduler[K]) Start(ctx context.Context) error {
 		previous = now
 		if key, wait := s.pop(now); wait <= 0 {
 			s.fire(key)
+			// On one processor, the work for the first key would otherwise wait until thousands more have been handed back.
+			runtime.Gosched()
 		} else {
 			s.sleep(ctx, wait)
 		}

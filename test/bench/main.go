@@ -24,12 +24,12 @@ import (
 )
 
 type options struct {
-	size, nights      int
-	features, hanging bool
-	waker, page       bool
-	controllerManager bool
-	idle, night       time.Duration
-	controllerFlags   []string
+	size, nights       int
+	features, hanging  bool
+	waker, page, edits bool
+	controllerManager  bool
+	idle, night        time.Duration
+	controllerFlags    []string
 }
 
 func main() {
@@ -41,6 +41,7 @@ func main() {
 	flag.BoolVar(&opts.hanging, "hanging", false, "add a namespace of 200 Deployments that are due too, and whose admission webhook hangs")
 	flag.BoolVar(&opts.waker, "waker", false, "measure wake on request, with a sleeping Service for each Deployment")
 	flag.BoolVar(&opts.page, "page", false, "measure the page of offhours ui, in Chromium and Firefox")
+	flag.BoolVar(&opts.edits, "edits", false, "measure memory while one Deployment gets a huge annotation again and again")
 	flag.BoolVar(&opts.controllerManager, "controller-manager", false, "run kube-controller-manager, so that Pods come and go")
 	flag.DurationVar(&opts.idle, "idle", 10*time.Second, "the least time for which to watch the idle controller")
 	flag.DurationVar(&opts.night, "night", 0, "the time from the stop to the start, rounded up to minutes (default: from the bare loop's speed)")
@@ -62,6 +63,9 @@ func run(opts options) error {
 	defer stop()
 	if opts.page {
 		return measurePage(ctx, opts)
+	}
+	if opts.edits {
+		return measureEdits(ctx, opts)
 	}
 	if opts.waker {
 		results, err := measureWaker(ctx, opts)
