@@ -24,12 +24,14 @@ func rolloutOfDeployment(d *appsv1.Deployment) decide.Rollout {
 			reason = condition.Reason
 		}
 	}
+	// A new Deployment gets its Progressing condition before its observedGeneration, much earlier on a busy cluster.
+	hasStatus := d.Status.ObservedGeneration > 0 || reason != ""
 	isCurrent := d.Status.ObservedGeneration >= d.Generation
 	hasFailed := isCurrent && reason == "ProgressDeadlineExceeded"
 	isProgressing := slices.Contains([]string{"NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated"}, reason)
 	hasOldPods := d.Status.Replicas > d.Status.UpdatedReplicas
 	switch {
-	case d.Status.ObservedGeneration == 0 || d.Spec.Paused || hasFailed:
+	case !hasStatus || d.Spec.Paused || hasFailed:
 		return decide.NoRollout
 	case isProgressing || hasOldPods:
 		return decide.RollingOut

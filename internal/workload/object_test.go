@@ -163,6 +163,7 @@ func TestRollouts(t *testing.T) {
 		{kinds.Deployments, deployment(complete+", availableReplicas: 2", "NewReplicaSetAvailable"), decide.NoRollout, false},
 		{kinds.Deployments, deployment(complete, "NewReplicaSetAvailable"), decide.PodsUnready, false},
 		{kinds.Deployments, deployment(complete, "ReplicaSetUpdated"), decide.RollingOut, false},
+		{kinds.Deployments, deployment("observedGeneration: 0", "NewReplicaSetCreated"), decide.RollingOut, false},
 		{kinds.Deployments, deployment("observedGeneration: 2, replicas: 3, updatedReplicas: 1", "Other"), decide.RollingOut, false},
 		{kinds.Deployments, deployment("observedGeneration: 2, replicas: 3", "ProgressDeadlineExceeded"), decide.NoRollout, false},
 		{kinds.Deployments, deployment("observedGeneration: 1, replicas: 3", "ProgressDeadlineExceeded"), decide.RollingOut, false},
