@@ -149,6 +149,8 @@ func (cp *ControlPlane) startControllerManager(ctx context.Context) error {
 	_, err := cp.start(ctx, "kube-controller-manager", ready,
 		"--kubeconfig="+cp.Kubeconfig, "--controllers="+strings.Join(controllers, ","),
 		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000",
+		// With its usual five workers it falls half a minute behind when all tests create their Deployments at once.
+		"--concurrent-deployment-syncs=50", "--concurrent-replicaset-syncs=50",
 		"--horizontal-pod-autoscaler-sync-period=2s")
 	return err
 }

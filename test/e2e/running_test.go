@@ -29,12 +29,14 @@ func TestWhatStillRuns(t *testing.T) {
 	ns := managedNamespace(t)
 	ns.apply(whatStaysUp)
 	web := ns.createDeployment("web", 1, nil)
+	web.waitForField(".status.replicas", "1")
 	ns.object(deploymentKind, "vpn").waitForField(".status.replicas", "2")
 	ns.kubectl("wait", "job/import", "--for=jsonpath={.status.active}=1", "--timeout="+patience.String())
 	ns.administrator().sees("status", "!STILL RUNNING")
 
 	ns.annotate(night(atOnce))
 	web.waitFor(0, asleep)
+	web.waitForField(".status.replicas", "")
 	ns.administrator().sees("status",
 		"deployment/vpn +2 +200m +128Mi +excluded by offhours/exclude",
 		"job/import +1 +- +- +its kind is not switched on; add jobs.batch to --extra-kinds",
