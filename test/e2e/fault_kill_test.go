@@ -9,8 +9,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
 // `make soak` raises these.
@@ -81,7 +82,7 @@ func newClusterForKills(t *testing.T) (*cluster, *controller, *use) {
 	return c, c.startController(), nil
 }
 
-// interrupt orders a transition, and calls fault as soon as the fleet has had that many writes.
+// interrupt orders a transition, and calls fault as soon as the controller has made that many writes.
 func (f *fleet) interrupt(to state, writes int, fault func()) {
 	f.t.Helper()
 	changes, err := f.Client.Watch(f.t.Context(), &appsv1.DeploymentList{}, client.InNamespace(f.name),
@@ -89,14 +90,23 @@ func (f *fleet) interrupt(to state, writes int, fault func()) {
 	must(f.t, err)
 	defer changes.Stop()
 	f.order(to)
-	for seen := range writes {
+	// The watch also shows each update of a status, so a write is known by what it leaves behind.
+	type write struct {
+		name      string
+		isRelease bool
+	}
+	for seen := map[write]bool{}; len(seen) < writes; {
 		select {
 		case change := <-changes.ResultChan():
-			if change.Type != watch.Modified {
+			deployment, isDeployment := change.Object.(*appsv1.Deployment)
+			if !isDeployment {
 				f.t.Fatalf("the watch broke: %v", change)
 			}
+			if state(deployment.Labels["offhours/state"]) == to {
+				seen[write{deployment.Name, !controlplane.OwnedByOffhours(deployment)}] = true
+			}
 		case <-time.After(patience):
-			f.t.Fatalf("the controller made only %d writes of %d", seen, writes)
+			f.t.Fatalf("the controller made only %d writes of %d", len(seen), writes)
 		}
 	}
 	fault()
