@@ -78,7 +78,7 @@ func (f *fleet) census() census {
 	result := census{in: map[state]int{}, resourceVersion: list.ResourceVersion}
 	for _, deployment := range list.Items {
 		count, replicas := f.counts[deployment.Name], *deployment.Spec.Replicas
-		got := state(deployment.Labels["offhours/state"])
+		got := stateOf(&deployment)
 		intact := replicas == count
 		if got == asleep {
 			intact = replicas == 0 && deployment.Labels["offhours/restore-replicas"] == fmt.Sprint(count)

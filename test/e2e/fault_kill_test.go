@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kube-offhours/offhours/test/controlplane"
@@ -99,10 +100,10 @@ func (f *fleet) interrupt(to state, writes int, fault func()) {
 		select {
 		case change := <-changes.ResultChan():
 			deployment, isDeployment := change.Object.(*appsv1.Deployment)
-			if !isDeployment {
+			if change.Type != watch.Modified || !isDeployment {
 				f.t.Fatalf("the watch broke: %v", change)
 			}
-			if state(deployment.Labels["offhours/state"]) == to {
+			if stateOf(deployment) == to {
 				seen[write{deployment.Name, !controlplane.OwnedByOffhours(deployment)}] = true
 			}
 		case <-time.After(patience):

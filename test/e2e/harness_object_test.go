@@ -32,6 +32,8 @@ const (
 	contested state = "contested"
 )
 
+func stateOf(obj metav1.Object) state { return state(obj.GetLabels()["offhours/state"]) }
+
 // An object refers to one object of any kind.
 type object struct {
 	*cluster
@@ -117,7 +119,7 @@ func (o *object) staysAt(replicas int64, want state, end time.Time) {
 
 func (o *object) differs(obj *unstructured.Unstructured, replicas int64, want state) error {
 	got, _, err := unstructured.NestedInt64(obj.Object, "spec", "replicas")
-	if err == nil && (got != replicas || state(obj.GetLabels()["offhours/state"]) != want) {
+	if err == nil && (got != replicas || stateOf(obj) != want) {
 		err = fmt.Errorf("%s has %d replicas and the labels %v, want %d and state %q", o, got, obj.GetLabels(), replicas, want)
 	}
 	return err
