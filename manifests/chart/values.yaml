@@ -59,7 +59,7 @@ logLevel: null
 replicas: 1
 
 # The request covers the peak with 5,000 workloads, and the limit is over twice
-# that with 10,000. HPAs and wake on request need more: see docs/performance.md.
+# that with 10,000. Opt-in features need more: see docs/performance.md.
 # Go collects garbage harder as it nears the limit.
 resources:
   requests:
