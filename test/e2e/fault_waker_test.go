@@ -170,7 +170,9 @@ func (w wakerFaults) scaleWakers(replicas int) {
 }
 
 func (w wakerFaults) rollOutWakers() {
-	w.home.kubectl("rollout", "restart", "deployment/offhours-waker")
+	// `kubectl rollout restart` refuses to run twice within a second, and a rollout of stand-in Pods can be that quick.
+	const restart = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`
+	w.home.object(deploymentKind, "offhours-waker").patch(restart, time.Now().Format(time.RFC3339Nano))
 	w.home.kubectl("rollout", "status", "deployment/offhours-waker", "--timeout=2m")
 }
 

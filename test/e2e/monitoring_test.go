@@ -95,9 +95,12 @@ func TestAlertsAndDashboardUseWhatIsServed(t *testing.T) {
 		Config: ns.Config, Flags: []string{"--namespaces=" + ns.name, "--leader-elect", "--controller-namespace=" + ns.name},
 	})
 	ctl.start()
-	web := controlplane.Deployment(ns.name, "web", 3, annotations{"offhours/asleep-until": instant(in(5 * time.Second))})
+	web := controlplane.Deployment(ns.name, "web", 3, annotations{"offhours/asleep-until": instant(in(time.Hour))})
 	web.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse("1"), "memory": resource.MustParse("1Gi")}
-	ns.create(web).waitForEvent("Woke")
+	sleeper := ns.create(web)
+	sleeper.waitFor(0, asleep)
+	sleeper.annotate(annotations{"offhours/asleep-until": instant(in(5 * time.Second))})
+	sleeper.waitForEvent("Woke")
 	ns.createDeployment("api", 1, night(atOnce)).waitFor(0, asleep)
 
 	queries := append(alertQueries(t), dashboardQueries(t)...)
