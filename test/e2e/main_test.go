@@ -1,6 +1,7 @@
 // Package e2e tests the real binary on a real control plane, under the shipped RBAC.
 //
-// The tests mostly wait for the clock, so they all run in parallel: pass a high -parallel.
+// The tests mostly wait for the clock, so they run in parallel: pass -parallel 10.
+// Many more at once overload two cores, and the controllers under test are then late.
 // Most share one control plane, each with a Namespace and a controller of its own.
 // Nothing is built, fetched or started until a test asks for it.
 package e2e
