@@ -37,3 +37,11 @@ func TestEachServiceHasOneLease(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportOfADialDoesNotBlockThatOfARequest(t *testing.T) {
+	request := Report{Name: Name{Namespace: "shop", Service: "web"}}
+	dial := Report{Name: request.Name, Dial: DialTimedOut}
+	if lease := NewLease("home", dial); lease.Name == NewLease("home", request).Name || ReportOf(lease) != dial {
+		t.Errorf("%s carries %+v", lease.Name, ReportOf(lease))
+	}
+}

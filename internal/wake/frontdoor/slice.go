@@ -7,12 +7,16 @@ import (
 
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 )
 
 const (
 	manager        = "offhours"
 	infoAnnotation = "offhours/front-door"
+	sealAnnotation = "offhours/uid"
+	// notForBackups is Velero's label. A slice that is restored leads to a waker that may not be there.
+	notForBackups = "velero.io/exclude-from-backup"
 	// kubernetesManager keeps the slices that list a Service's own Pods.
 	kubernetesManager = "endpointslice-controller.k8s.io"
 )
@@ -31,6 +35,13 @@ type Info struct {
 	// Workloads is those that a request wakes. More counts the rest, if there are too many to list.
 	Workloads []Workload `json:"workloads"`
 	More      int        `json:"more,omitempty"`
+	// ReportEvery is how often the controller wants to hear of use while a Pod is ready.
+	ReportEvery time.Duration `json:"reportEvery,omitempty"`
+	// FailedDial is set from a waker's report that it cannot reach the ready Pods, until a waker reports that it can. Meanwhile the
+	// slice leads to the waker only while no Pod is ready.
+	FailedDial Dial `json:"failedDial,omitempty"`
+	// AwaitsSuccessor means that no waker is ready, so that the slice still leads to those that have been told to stop.
+	AwaitsSuccessor bool `json:"awaitsSuccessor,omitempty"`
 }
 
 // Workload is one line of the waiting page.
@@ -52,6 +63,8 @@ const (
 	Off Stage = "off"
 	// Stuck means that offhours has failed to raise it, or that it is Off although the Service needs its pods.
 	Stuck Stage = "stuck"
+	// Failing means that it has been raised, and that its Pods cannot start, as with an image that cannot be pulled.
+	Failing Stage = "failing"
 )
 
 // NewSlice returns our EndpointSlice for a Service, as yet without ports and endpoints. ingress-nginx looks only at slices
@@ -60,7 +73,7 @@ func NewSlice(name Name, info Info) *discoveryv1.EndpointSlice {
 	encoded, _ := json.Marshal(info) // An Info holds nothing that can fail to encode.
 	return &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
 		Namespace: name.Namespace, Name: name.Service + "-" + manager,
-		Labels:      map[string]string{discoveryv1.LabelServiceName: name.Service, discoveryv1.LabelManagedBy: manager},
+		Labels:      map[string]string{discoveryv1.LabelServiceName: name.Service, discoveryv1.LabelManagedBy: manager, notForBackups: "true"},
 		Annotations: map[string]string{infoAnnotation: string(encoded)},
 	}}
 }
@@ -70,8 +83,22 @@ func NameOf(slice *discoveryv1.EndpointSlice) Name {
 	return Name{Namespace: slice.Namespace, Service: slice.Labels[discoveryv1.LabelServiceName]}
 }
 
-// IsOurs reports whether NewSlice made an EndpointSlice.
-func IsOurs(slice *discoveryv1.EndpointSlice) bool {
+// Seal ties a slice to its UID, so that a copy can be told from it.
+func Seal(slice *discoveryv1.EndpointSlice, uid types.UID) {
+	slice.Annotations[sealAnnotation] = string(uid)
+}
+
+// IsCopy reports whether an EndpointSlice is a copy of one of ours, as from a backup. Its ports and addresses are those of another
+// Service, or of another cluster.
+func IsCopy(slice *discoveryv1.EndpointSlice) bool {
+	uid, isSealed := slice.Annotations[sealAnnotation]
+	return looksLikeOurs(slice) && isSealed && types.UID(uid) != slice.UID
+}
+
+// IsOurs reports whether the controller has made an EndpointSlice.
+func IsOurs(slice *discoveryv1.EndpointSlice) bool { return looksLikeOurs(slice) && !IsCopy(slice) }
+
+func looksLikeOurs(slice *discoveryv1.EndpointSlice) bool {
 	return slice.Labels[discoveryv1.LabelManagedBy] == manager && slice.Name == NameOf(slice).Service+"-"+manager
 }
 

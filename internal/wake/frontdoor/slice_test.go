@@ -66,3 +66,14 @@ func TestReadyPods(t *testing.T) {
 		})
 	}
 }
+
+func TestACopyIsNotOurs(t *testing.T) {
+	slice := NewSlice(Name{Namespace: "shop", Service: "web"}, Info{})
+	slice.UID = "original"
+	if Seal(slice, slice.UID); !IsOurs(slice) || IsCopy(slice) {
+		t.Error("the original is taken for a copy")
+	}
+	if slice.UID = "restored"; IsOurs(slice) || !IsCopy(slice) {
+		t.Error("the copy is taken for the original")
+	}
+}

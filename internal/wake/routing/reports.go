@@ -18,6 +18,9 @@ const leaseLingers = 30 * time.Second
 
 func (r *Router) leaseChanged(lease *coordinationv1.Lease, exists bool) {
 	report := frontdoor.ReportOf(lease)
+	if report.Dial != "" {
+		return
+	}
 	request := decide.Request{At: report.At, Service: report.Name.Service, Client: report.Client, Agent: report.Agent}
 	r.change(report.Name, func(d *door) bool {
 		if !exists {
