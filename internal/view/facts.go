@@ -36,8 +36,9 @@ func (s *Snapshot) facts(row Row, g workload.Gathered, d decide.Decision) []Fact
 		show("Wakes on", "requests to "+strings.Join(row.WakeOn, ", "))
 	}
 	if row.LastRequest != nil {
-		show("Last request", ago(*row.LastRequest, s.Now))
+		show("Last request", s.lastRequest(row))
 	}
+	show("To ignore it", d.HowToIgnore)
 	for _, autoscaler := range g.AutoscalerObjects {
 		show("Autoscaler", autoscaler.Ref.String())
 	}
@@ -112,8 +113,12 @@ func (s *Snapshot) addRemarks(row *Row, in decide.Input, d decide.Decision) {
 		}
 	}
 	if row.LastRequest != nil {
-		row.Remarks = append(row.Remarks, Phrase{Words: "Last request " + ago(*row.LastRequest, s.Now)})
+		row.Remarks = append(row.Remarks, Phrase{Words: "The last request that offhours saw was " + s.lastRequest(*row)})
 	}
+}
+
+func (s *Snapshot) lastRequest(row Row) string {
+	return strings.TrimSpace(ago(*row.LastRequest, s.Now) + " " + row.UsedBy.Origin())
 }
 
 // overrideInWords says what an override asks for, who set it and why.

@@ -91,6 +91,8 @@ type Summary struct {
 	// WakeOn is the Services whose requests wake it, and LastRequest is the latest request that has counted.
 	WakeOn      []string   `json:"wakeOn,omitempty"`
 	LastRequest *time.Time `json:"lastRequest,omitempty"`
+	// UsedBy is who made that request, or the signal that has counted since.
+	UsedBy decide.User `json:"usedBy,omitzero"`
 	// Override is the one that is live.
 	Override *Override `json:"override,omitempty"`
 }

@@ -96,7 +96,8 @@ func (s *Snapshot) describe(g workload.Gathered) Row {
 	if g.State.Restore.Known {
 		row.RestoreReplicas = new(g.State.Restore.N)
 	}
-	if at := g.State.Used.At.Time(); !at.IsZero() {
+	row.UsedBy = g.State.Used.By()
+	if at := g.State.Used.At.Time(); !at.IsZero() && row.UsedBy.Signal == "" {
 		row.LastRequest = &at
 	}
 	if override, isLive := p.LiveOverride(s.Now); isLive {

@@ -51,7 +51,7 @@ func (w wakerFaults) installBesideARunningController() {
 	w.leadsTo(0, 1)
 }
 
-// A request outlasts a dead controller, its time outlasts a restart, and the next controller removes the slice.
+// A request outlasts a dead controller, and its time and its caller outlast a restart.
 func (w wakerFaults) killTheControllerAroundAWake() {
 	w.controller.Kill()
 	answer := w.askUntilReported()
@@ -62,8 +62,8 @@ func (w wakerFaults) killTheControllerAroundAWake() {
 		w.t.Errorf("across a dead controller, the answer is %q", got)
 	}
 	w.controller.start()
-	w.waitForNoSlices()
 	w.controller.leaves(w.web, 1, awake)
+	w.administrator().sees("status web", "Last request: .* from Go-http-client at 127", "To ignore it: +add Go-http-client to offhours/wake-ignore")
 	w.sleepAgain(1)
 }
 
@@ -149,7 +149,7 @@ func (w wakerFaults) reports() string {
 // sleepAgain ends the site's use, and returns once a request would wake it.
 func (w wakerFaults) sleepAgain(wakers int) {
 	w.t.Helper()
-	w.leadsTo(1, 0)
+	w.leadsTo(1, wakers)
 	w.administrator().sees("sleep web --for 1h")
 	w.web.waitFor(0, asleep)
 	w.administrator().sees("resume web")

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/kube-offhours/offhours/test/standin"
 )
 
@@ -26,7 +24,7 @@ func TestWakeOnRequest(t *testing.T) {
 		s.annotate(onDemand(nil))
 		s.web.waitForEvent("Slept", "on demand", "wakes on a request to web")
 		s.web.waitForEvent("Woke", "a request to Service web from")
-		s.waitForNoSlices(client.InNamespace(s.name))
+		s.leadsTo(1, 1)
 		mustAllBeTheApps(t, stop())
 	})
 
@@ -72,7 +70,7 @@ func TestWakeOnRequest(t *testing.T) {
 		if answers, monitored := stop(), stopMonitor(); answers["200 "] == 0 || len(monitored) < 2 {
 			t.Errorf("the scraper got %v, and the monitor %v", answers, monitored)
 		}
-		s.administrator().sees("status", "asleep +0 of 1 +wakes on request +on demand, and the last request was")
+		s.administrator().sees("status", "asleep +0 of 1 +wakes on request +on demand, and the last request that offhours saw was .* from Go-http-client")
 		s.administrator().sees("plan", `Asleep for 168h`, "a request to web wakes it for 8s")
 		s.administrator().sees("savings", "counted as if never woken")
 	})

@@ -12,7 +12,6 @@ type preparation struct {
 
 // preparations is all that is done ahead of a sleep.
 var preparations = []preparation{
-	{wakerLead, joinWaker},
 	{undoLead, storeUndo},
 }
 
@@ -48,11 +47,3 @@ func (e evaluation) sleepsAt() time.Time {
 	}
 	return time.Time{}
 }
-
-// wakerLead has the waker join the workload's Services early, so that it sees whether anyone is still using them.
-func wakerLead(e evaluation) (time.Duration, bool) {
-	const longest = 5 * time.Minute
-	return min(longest, e.Policy.WakeFor/2), len(e.Policy.WakeOn) > 0 && e.intent.asleepUntil == 0
-}
-
-func joinWaker(_ evaluation, d *Decision) { d.Listens = true }

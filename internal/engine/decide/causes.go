@@ -102,31 +102,6 @@ func (c Overridden) describe(f *Facts) string {
 	return why
 }
 
-type inUse struct{}
-
-func (inUse) describe(f *Facts) string {
-	request := f.FrontDoors.Request
-	if request == nil {
-		return "a request on " + f.whenAndWhere(f.State.Used.At.Time())
-	}
-	why := fmt.Sprintf("a request to Service %s from %s", request.Service, usertext.Quote(request.Client))
-	if request.Agent != "" {
-		why += " with the agent " + usertext.Quote(request.Agent)
-	}
-	return why
-}
-
-type unused struct{}
-
-func (unused) describe(f *Facts) string { return "on demand, and " + f.lastRequest() }
-
-func (f *Facts) lastRequest() string {
-	if f.State.Used.At == 0 {
-		return "not in use"
-	}
-	return "the last request was on " + f.when(f.State.Used.At.Time())
-}
-
 // WarmingUp is the warm-up for a start.
 type WarmingUp struct{ Start time.Time }
 
@@ -179,7 +154,7 @@ func (f *Facts) whatDelayed(firing schedule.Firing) string {
 	if firing.Start {
 		opposed = policy.AsleepUntil
 	} else if f.State.Used.Until.Time().After(firing.At) {
-		return ", and " + f.lastRequest()
+		return ", and " + f.lastUse()
 	}
 	for _, o := range f.Policy.Overrides {
 		if endedSinceFiring := o.Until.After(firing.At) && hasPassed(o.Until, f.now); endedSinceFiring && o.Key == opposed {

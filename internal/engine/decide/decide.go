@@ -50,7 +50,7 @@ func (e evaluation) decision() Decision {
 		Memory: e.Memory, observed: e.observed, recentWake: e.recentWakeAfter(e.step),
 	}
 	d.Memory.timer, d.Events = d.Recheck, e.eventsOfStep(d)
-	return e.withWarnings(e.throughGates(e.withPreparations(d)))
+	return e.withWarnings(e.throughGates(e.withPreparations(e.withWaker(e.withUseEvent(d)))))
 }
 
 // needs reports whether the workload keeps those in its offhours/after awake.

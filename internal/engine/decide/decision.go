@@ -28,7 +28,7 @@ type Decision struct {
 	Needs bool
 	// Parked means that its owner left it at 0, and that waking does not raise it.
 	Parked bool
-	// Listens means that requests to its front doors are to go through the waker, because it sleeps or soon will.
+	// Listens means that requests to its front doors are to go through the waker, because it is outside its hours, or soon will be.
 	Listens bool
 	// RefusesUntil is the asleep-until under which no request wakes it, or zero.
 	RefusesUntil time.Time
@@ -42,7 +42,9 @@ type Decision struct {
 	Reason string
 	// Outlook says what comes next: "wakes Mon 08:00". It can be empty.
 	Outlook string
-	// Zone is the one in which those two give times.
+	// HowToIgnore completes "to ignore it, …" while use alone keeps it up.
+	HowToIgnore string
+	// Zone is the one in which the sentences give times.
 	Zone *time.Location
 	// Due is when the Change fell due. Where that is not known exactly, it errs on the late side.
 	Due time.Time
@@ -60,10 +62,11 @@ type Decision struct {
 	Memory Memory
 	// undoAhead is the labels of a coming sleep, if they are to be stored already.
 	undoAhead State
-	// observed is the Values that the objects had. written and recentWake are what the Memory is to keep of the write.
+	// observed is the Values that the objects had. written, recentWake and toldUse are what the Memory is to keep of the write.
 	observed   Values
 	written    lastWrite
 	recentWake *recentWake
+	toldUse    toldUse
 }
 
 // IsProtected reports whether the workload stays awake in an off period, because it cannot be put to sleep safely.
@@ -77,7 +80,7 @@ func (d Decision) Written() Memory {
 	memory := d.Memory
 	if isPutOff := d.Wait != nil && d.Change == NoChange; !isPutOff {
 		memory = memory.afterStep(d.Values)
-		memory.recentWake = d.recentWake
+		memory.recentWake, memory.toldUse = d.recentWake, d.toldUse
 	}
 	memory.last, memory.labels, memory.firedAt = d.written, d.Labelled(), time.Time{}
 	if d.Replicas != d.observed.Replicas {
@@ -123,6 +126,7 @@ const (
 	ReasonWoke            Reason = "Woke"
 	ReasonHeld            Reason = "Held"
 	ReasonWaiting         Reason = "Waiting"
+	ReasonInUse           Reason = "InUse"
 	ReasonInvalidSchedule Reason = "InvalidSchedule"
 	ReasonContested       Reason = "Contested"
 	ReasonSkipped         Reason = "Skipped"
@@ -133,7 +137,7 @@ const (
 // IsWarning reports whether the Event's type is Warning rather than Normal.
 func (r Reason) IsWarning() bool {
 	switch r {
-	case ReasonScheduled, ReasonSlept, ReasonWoke, ReasonHeld, ReasonWaiting:
+	case ReasonScheduled, ReasonSlept, ReasonWoke, ReasonHeld, ReasonWaiting, ReasonInUse:
 		return false
 	default:
 		return true

@@ -19,6 +19,7 @@ type Memory struct {
 	recentWake *recentWake
 	// sleptAt is the count that the workload was last put to sleep at.
 	sleptAt Count
+	toldUse toldUse
 
 	// undoLosses counts how often in this off period a tool has removed the labels that keep a saved value.
 	undoLosses int32

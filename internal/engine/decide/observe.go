@@ -16,6 +16,7 @@ type Facts struct {
 	observed       Values
 	others         neighbours
 	hasNewSchedule bool
+	isFirstSight   bool
 
 	now    time.Time
 	stamp  Stamp
@@ -26,13 +27,14 @@ type Facts struct {
 func observe(in Input, others neighbours, now time.Time) *Facts {
 	f := &Facts{Input: in, observed: in.Values(), others: others, now: now, stamp: StampOf(now), window: in.windowAt(now)}
 	before := in.Memory
+	f.isFirstSight = before.isFirstSight()
 	f.State = mendedState(withoutFutureStamps(in.State, f.stamp), before.last.State)
-	f.State.Used = f.usageWithRequest(f.State.Used)
+	f.State.Used = f.withNewUses(f.State.Used)
 	f.Autoscalers = mendedAutoscalers(in.Autoscalers, before.last.Autoscalers)
 	f.hasNewSchedule = f.scheduleDiffersFrom(before.previous.policy)
 
 	memory := before
-	if before.isFirstSight() {
+	if f.isFirstSight {
 		memory.firstSeen, memory.scheduleChanged, memory.last.Values = f.stamp, f.scheduleChangedAtLatest(), f.observed
 	} else if f.hasNewSchedule {
 		// A start that a warm-up has dealt with ahead of time is not one of the new schedule's.

@@ -1,15 +1,11 @@
 package decide
 
-import (
-	"time"
-
-	"github.com/kube-offhours/offhours/internal/engine/policy"
-)
+import "time"
 
 // FrontDoors is what is known of the Services in a workload's offhours/wake-on. It is zero where nothing is.
 type FrontDoors struct {
 	// Request is the latest that the waker has reported for any of them, or nil.
-	Request *Request
+	Request *Use
 	// Problems says why a request to one of them would wake nothing.
 	Problems []string
 	// AwaitsWaker means that a Service which leads to the workload's pods does not lead to the waker yet. LeadsToWaker is
@@ -18,52 +14,37 @@ type FrontDoors struct {
 	LeadsToWaker time.Time
 }
 
-// Request is one that counts as use. Client and Agent are a stranger's text.
-type Request struct {
-	At                     time.Time
-	Service, Client, Agent string
+// wakerLead is how long before a sleep the waker joins a workload's Services at most, to see whether anyone is still using them.
+const wakerLead = 5 * time.Minute
+
+func latestRequest(f *Facts) *Use { return f.FrontDoors.Request }
+
+// withWaker has requests go through the waker from just before the workload's hours end until they begin again, however long use or
+// a hold keeps it up in between. A client stays with the endpoint that it has met, so the waker sees only those whom it never leaves.
+func (e evaluation) withWaker(d Decision) Decision {
+	if !e.isDecidedByUse() {
+		return d
+	}
+	lasting := lastingRules.intentAt(e.Facts, e.now)
+	if lasting.Phase == Asleep || e.Policy.OnDemand {
+		d.Listens, d.Recheck = true, Earliest(d.Recheck, lasting.Until)
+		return d
+	}
+	if hoursEnd := lastingRules.nextTurn(e.Facts, lasting).From; !hoursEnd.IsZero() {
+		joins := hoursEnd.Add(-min(wakerLead, e.Policy.WakeFor/2))
+		if d.Listens = hasPassed(joins, e.now); d.Listens {
+			joins = hoursEnd
+		}
+		d.Recheck = Earliest(d.Recheck, joins)
+	}
+	return d
 }
 
-// Usage is the latest Request that has counted, and until when that keeps the workload awake.
-type Usage struct{ At, Until Stamp }
-
-// usageWithRequest adds the reported Request to the Usage in the labels.
-func (f *Facts) usageWithRequest(used Usage) Usage {
-	if isImplausible := used.Until.Time().Sub(f.now) > 2*policy.LongestWakeFor; isImplausible {
-		used = Usage{}
-	}
-	request := f.FrontDoors.Request
-	if request == nil {
-		return used
-	}
-	// The end is rounded up to the second, so that it is never before the promised one.
-	until := request.At.Add(f.Policy.WakeFor + time.Second - 1)
-	switch override, _ := f.Policy.LiveOverride(f.now); {
-	case override.Key == policy.AsleepUntil:
-		return used // Someone has put it to sleep.
-	case StampOf(request.At) <= used.At, hasPassed(until, f.now):
-		return used // The request is old.
-	case until.Sub(used.Until.Time()) < min(f.Policy.WakeFor/10, time.Minute):
-		return used // It would add too little to be worth a write.
-	default:
-		return Usage{At: StampOf(request.At), Until: StampOf(until)}
-	}
-}
-
-// usageAfter returns the Usage to write with a step. One that has ended stays only on a workload that is labelled anyway,
-// so that status can show the last request.
-func (f *Facts) usageAfter(intent Intent) Usage {
-	used := f.State.Used
-	switch {
-	case intent.isUnmanaged:
-		return Usage{}
-	case intent.isAsleepByOverride():
-		// Whoever puts it to sleep ends its use.
-		used.Until = min(used.Until, f.stamp)
-	case intent.Phase == Awake && used.Until <= f.stamp:
-		return Usage{}
-	}
-	return used
+// isDecidedByUse reports whether a request could wake the workload, or put off its next sleep.
+func (e evaluation) isDecidedByUse() bool {
+	isOnlyNeeded := e.intent.Cause == Needed && e.State.Used.Until <= e.stamp
+	staysUpAnyway := e.intent.isUnmanaged || e.intent.Phase == Contested || e.isProtected() || isOnlyNeeded
+	return len(e.Policy.WakeOn) > 0 && e.intent.asleepUntil == 0 && !staysUpAnyway
 }
 
 func (i Intent) isAsleepByOverride() bool { return i.Phase == Asleep && i.asleepUntil != 0 }

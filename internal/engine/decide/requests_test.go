@@ -8,7 +8,7 @@ import (
 var onDemand = notes{"hours": "on-demand", "wake-on": "web"}
 
 func request(h *simulator) {
-	h.inputs[web].FrontDoors.Request = &Request{At: h.now, Service: "web", Client: "10.0.0.7", Agent: "curl/8\n"}
+	h.inputs[web].FrontDoors.Request = &Use{At: h.now, Service: "web", By: User{Client: "10.0.0.7", Agent: "curl/8\n"}}
 }
 
 // forgetRequest is a restart after the waker's report has been cleared away.
@@ -26,15 +26,27 @@ func TestRequests(t *testing.T) {
 	playStories(t, map[string][]moment{
 		"a request wakes for wake-for": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke", says: `Service web from "10.0.0.7" with the agent "curl/8\n"`},
-			moment{at: "Mon 13:00", want: "0 asleep Slept", says: "the last request was on Mon 12:00"}),
+			moment{at: "Mon 13:00", want: "0 asleep Slept", says: "the last request that offhours saw was on Mon 12:00 from curl at 10.0.0.7"}),
 		"a restart keeps the time": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
 			moment{at: "Mon 12:30", do: forgetRequest, want: "3 awake"},
 			moment{at: "Mon 13:00", want: "0 asleep Slept"}),
 		"a request before the sleep renews it": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
-			moment{at: "Mon 12:57", do: request, want: "3 awake"},
+			moment{at: "Mon 12:57", do: request, want: "3 awake InUse", says: "sleeps Mon 13:57; to ignore it, add curl to offhours/wake-ignore"},
 			moment{at: "Mon 13:57", want: "0 asleep Slept"}),
+		"steady use has one Event an hour": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
+			moment{at: "Mon 12:10", do: request, want: "3 awake InUse"},
+			moment{at: "Mon 13:09", do: request, want: "3 awake"},
+			moment{at: "Mon 13:10", do: request, want: "3 awake InUse"},
+			moment{at: "Mon 13:20", do: forgetRequest, want: "3 awake"},
+			moment{at: "Mon 14:10", want: "0 asleep Slept", says: "from curl at 10.0.0.7"}),
+		"a request that was not worth a write counts in the end": onDemandAsleep(
+			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
+			moment{at: "Mon 12:00:30", do: request, want: "3 awake"},
+			moment{at: "Mon 13:00", want: "3 awake InUse"},
+			moment{at: "Mon 13:00:30", want: "0 asleep Slept"}),
 		"a report that waited out an outage still wakes": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: down},
 			moment{at: "Mon 12:10", do: restart, want: "3 awake Woke"},
@@ -58,6 +70,8 @@ func TestRequests(t *testing.T) {
 		"use keeps a schedule's workload up past its stop": {
 			{at: "Mon 12:00", do: create(3, atTheDoor), want: "3 awake"},
 			{at: "Mon 19:58", do: request, want: "3 awake"},
+			{at: "Mon 19:59", do: forgetRequest, want: "3 awake"},
+			{at: "Mon 20:00", want: "3 awake InUse", says: "the last request that offhours saw was on Mon 19:58 from curl at 10.0.0.7"},
 			{at: "Mon 20:58", want: "0 asleep Slept"},
 			{at: "Tue 07:30", do: request, want: "3 awake Woke"},
 			{at: "Tue 20:00", want: "0 asleep Slept"},
@@ -114,6 +128,38 @@ func TestWhenTheWakerListens(t *testing.T) {
 		}
 		if d := h.reconcile(t, web); d.Listens != c.listens || !d.Recheck.Equal(recheck) {
 			t.Errorf("%s: listens=%t until a pass at %v, want %t and %v", c.name, d.Listens, d.Recheck, c.listens, recheck)
+		}
+	}
+}
+
+func TestTheWakerStaysWhileOnlyUseOrAHoldKeepsItUp(t *testing.T) {
+	type look struct {
+		at      string
+		do      func(*simulator)
+		listens bool
+	}
+	atTheDoor := create(3, officeHoursWith(notes{"wake-on": "web"}))
+	for name, looks := range map[string][]look{
+		"use across the stop": {{"Mon 12:00", atTheDoor, false}, {"Mon 19:56", request, true}, {"Mon 20:00", nil, true}, {"Mon 20:01", request, true}},
+		"use across the start": {
+			{"Mon 12:00", atTheDoor, false}, {"Mon 19:55", nil, true}, {"Mon 20:00", nil, true}, {"Tue 07:30", request, true}, {"Tue 08:00", nil, false},
+		},
+		"a hold":    {{"Mon 22:00", atTheDoor, true}},
+		"on demand": {{"Mon 12:00", create(3, onDemand), true}, {"Mon 12:10", annotate(notes{"awake-until": "Tue 12:00"}), true}},
+		"a wake by hand": {
+			{"Mon 12:00", atTheDoor, false}, {"Mon 20:00", annotate(notes{"awake-until": "Mon 23:00"}), false}, {"Mon 22:55", nil, true},
+		},
+	} {
+		h, last := newSimulator(), Decision{}
+		for _, look := range looks {
+			if h.now = at(look.at); look.do != nil {
+				look.do(h)
+			} else if !last.Recheck.Equal(h.now) {
+				t.Errorf("%s: the timer is for %v, not for %s", name, last.Recheck, look.at)
+			}
+			if last = h.reconcile(t, web); last.Listens != look.listens {
+				t.Errorf("%s: on %s, listens=%t", name, look.at, last.Listens)
+			}
 		}
 	}
 }

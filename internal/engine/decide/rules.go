@@ -105,7 +105,7 @@ func claimOf(o policy.Override) claim {
 	return c
 }
 
-// usedRecently keeps a workload awake for its wake-for after a request.
+// usedRecently keeps a workload awake for its wake-for after a Use.
 func usedRecently(f *Facts, _ time.Time) claim {
 	used := f.State.Used
 	if used.Until == 0 {

@@ -20,6 +20,7 @@ const (
 	labelSeen       = policy.Prefix + "seen"
 	labelUsedAt     = policy.Prefix + "used-at"
 	labelUsedUntil  = policy.Prefix + "used-until"
+	labelUsedBy     = policy.Prefix + "used-by"
 	labelGeneration = policy.Prefix + "generation"
 	labelTemplate   = policy.Prefix + "template"
 
@@ -44,7 +45,7 @@ func (want labelSet) differFrom(have map[string]string) bool {
 
 func readState(labels map[string]string) decide.State {
 	state := decide.State{Seen: readStamp(labels[labelSeen])}
-	state.Used = decide.Usage{At: readStamp(labels[labelUsedAt]), Until: readStamp(labels[labelUsedUntil])}
+	state.Used = decide.NewUsage(readStamp(labels[labelUsedAt]), readStamp(labels[labelUsedUntil]), decide.UserOfLabel(labels[labelUsedBy]))
 	switch phase := decide.Phase(labels[labelState]); phase {
 	case decide.Asleep, decide.Held, decide.Contested:
 		state.Phase = phase
@@ -69,6 +70,7 @@ func stateLabels(state decide.State) labelSet {
 		labelRounds:     countLabel(decide.Count{N: state.Rounds, Known: state.Rounds > 0}),
 		labelGeneration: numberLabel(state.Generation),
 		labelTemplate:   numberLabel(state.Template), labelUsedAt: numberLabel(state.Used.At), labelUsedUntil: numberLabel(state.Used.Until),
+		labelUsedBy: nonEmpty(state.Used.By().Label()),
 	}
 	if state.Phase != decide.Awake && !state.Restore.Known {
 		// A person may still make sense of a count that offhours cannot read, so the label is left as it is.

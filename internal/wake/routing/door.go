@@ -34,7 +34,7 @@ type Member struct {
 }
 
 // isDoneWith keeps a request from counting a second time, as it would once someone has ended the workload's use.
-func (m Member) isDoneWith(request decide.Request) bool {
+func (m Member) isDoneWith(request decide.Use) bool {
 	return !m.Answered.Before(request.At) && !m.IsByRequest
 }
 
@@ -52,7 +52,7 @@ type door struct {
 	failure string
 
 	// request stays once its lease has been deleted, for a member whose write is still being retried.
-	request  *decide.Request
+	request  *decide.Use
 	lease    *coordinationv1.Lease
 	reported time.Time
 }

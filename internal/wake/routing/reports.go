@@ -21,7 +21,7 @@ func (r *Router) leaseChanged(lease *coordinationv1.Lease, exists bool) {
 	if report.Dial != "" {
 		return
 	}
-	request := decide.Request{At: report.At, Service: report.Name.Service, Client: report.Client, Agent: report.Agent}
+	request := decide.Use{At: report.At, Service: report.Name.Service, By: decide.User{Client: report.Client, Agent: report.Agent}}
 	r.change(report.Name, func(d *door) bool {
 		if !exists {
 			d.lease = nil
