@@ -1,5 +1,20 @@
 # Generated from the offhours Helm chart by `make manifests`.
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: offhours-waker
+  namespace: "offhours"
+  labels:
+    app.kubernetes.io/name: offhours
+    app.kubernetes.io/component: waker
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: offhours
+      app.kubernetes.io/component: waker
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -39,6 +54,17 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices/restricted]
     verbs: [create]
+  # While a visitor waits, the Pods of what is starting show whether it is failing.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # These are read only once offhours/wake-on is "*" somewhere.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [list, watch]
   # The waker's role owns the slices, so that they go when the waker is turned off.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles]
@@ -167,7 +193,7 @@ metadata:
     app.kubernetes.io/name: offhours
     app.kubernetes.io/component: waker
 spec:
-  replicas: 1
+  replicas: 2
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
@@ -189,6 +215,14 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: offhours
+              app.kubernetes.io/component: waker
       containers:
         - name: waker
           args:
@@ -213,7 +247,7 @@ spec:
             limits:
               memory: 256Mi
             requests:
-              cpu: 10m
+              cpu: 100m
               memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -225,16 +259,25 @@ spec:
               containerPort: 19780
             - name: health
               containerPort: 19781
+          # A waker is in the path just when many Pods start beside it. A slow answer must not take it out, or restart it.
+          startupProbe:
+            httpGet:
+              path: /readyz
+              port: health
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 300
           livenessProbe:
             httpGet:
               path: /healthz
               port: health
             periodSeconds: 20
-            timeoutSeconds: 5
+            timeoutSeconds: 10
+            failureThreshold: 6
           readinessProbe:
             httpGet:
               path: /readyz
               port: health
             periodSeconds: 2
-            timeoutSeconds: 2
+            timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError

@@ -20,7 +20,7 @@ defaults: {}
   # holidays: JP
   # grace: 1h
   # warmUp: 20m
-  # wakeOn: web
+  # wakeOn: "*"
   # wakeFor: 1h
   # wakeIgnore: /healthz
   # exclude: false
@@ -85,12 +85,19 @@ priorityClassName: ""
 # the waker's Deployment, and the controller's right to write EndpointSlices.
 waker:
   enabled: false
-  replicas: 1
+  # The waker carries the traffic of what is in use outside its hours. More than
+  # one replica adds a PodDisruptionBudget.
+  replicas: 2
+  # Who may reach the waker, as the `from` of a NetworkPolicy. Set this where apps
+  # have NetworkPolicies: see docs/wake-on-request.md#networkpolicies.
+  allowedClients: []
+    # - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: traefik}}
   # Leave the waker's Pod out of the endpoints, as Istio's ambient mode needs.
   withoutTargetRef: false
+  # The request for CPU is its share of a busy node.
   resources:
     requests:
-      cpu: 10m
+      cpu: 100m
       memory: 64Mi
     limits:
       memory: 256Mi

@@ -291,3 +291,19 @@ func TestTheChartKnowsTheOldestKubernetes(t *testing.T) {
 		}
 	}
 }
+
+// Apps admit the waker by a label that it has only together with its own NetworkPolicy.
+func TestTheWakerIsAdmittedOnlyWithItsOwnPolicy(t *testing.T) {
+	t.Parallel()
+	need(t, "helm")
+	const clients = `--set-json=waker.allowedClients=[{"namespaceSelector":{"matchLabels":{"role":"ingress"}}}]`
+	for values, want := range map[string]bool{clients: true, "--set-json=waker.allowedClients=[]": false} {
+		rendered, err := inRepository(t, "helm", "template", chartFolder, "--set=waker.enabled=true", values, "--show-only=templates/waker.yaml")
+		must(t, err)
+		for _, part := range []string{"kind: NetworkPolicy", "role: ingress", `offhours/restricted: "true"`} {
+			if strings.Contains(rendered, part) != want {
+				t.Errorf("with %s, %q is rendered: %t", values, part, !want)
+			}
+		}
+	}
+}

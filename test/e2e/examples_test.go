@@ -21,7 +21,8 @@ func TestExamples(t *testing.T) {
 	c.run("", "kubectl", "apply", "--filename=test/e2e/testdata/crds")
 	c.run("", "kubectl", "wait", "--for=condition=Established", "--filename=test/e2e/testdata/crds")
 	home := c.restrictedNamespace(controlplane.Installed)
-	home.helm("install", "offhours", chartFolder, "--set=extraKinds={rollouts.argoproj.io},waker.enabled=true")
+	home.helm("install", "offhours", chartFolder, "--set=extraKinds={rollouts.argoproj.io},waker.enabled=true",
+		`--set-json=waker.allowedClients=[{"namespaceSelector":{}}]`)
 	// The waker's Pod never starts here, so an endpoint stands in for it.
 	home.apply(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: [{addresses: [192.0.2.2]}],
   metadata: {name: waker, labels: {kubernetes.io/service-name: offhours-waker}}}`)

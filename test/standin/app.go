@@ -14,9 +14,12 @@ import (
 	"github.com/kube-offhours/offhours/test/controlplane"
 )
 
-// InstallWaker applies manifests/waker.yaml, and waits until a waker is ready.
+// InstallWaker applies manifests/waker.yaml, and waits until a waker is ready. It keeps only one, as each is a process.
 func (n *Node) InstallWaker(ctx context.Context) error {
 	if _, err := n.Plane.Kubectl(ctx, "apply", "--filename=manifests/waker.yaml"); err != nil {
+		return err
+	}
+	if _, err := n.Plane.Kubectl(ctx, "scale", "deployment/offhours-waker", "--namespace", controlplane.Installed, "--replicas=1"); err != nil {
 		return err
 	}
 	_, err := n.Plane.Kubectl(ctx, "rollout", "status", "deployment/offhours-waker", "--namespace", controlplane.Installed, "--timeout=2m")

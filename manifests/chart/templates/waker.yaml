@@ -21,6 +21,20 @@
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices/restricted]
   verbs: [create]
+# While a visitor waits, the Pods of what is starting show whether it is failing.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
+# These are read only once offhours/wake-on is "*" somewhere.
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [list, watch]
+{{- /* Nobody but a cluster's admin can grant a right on a kind that the cluster lacks. */}}
+{{- if or (not .Values.namespaces) (.Capabilities.APIVersions.Has "gateway.networking.k8s.io/v1") }}
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes]
+  verbs: [list, watch]
+{{- end }}
 # The waker's role owns the slices, so that they go when the waker is turned off.
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [{{ ternary "clusterroles" "roles" (empty .Values.namespaces) }}]
@@ -99,6 +113,10 @@ spec:
     metadata:
       labels:
         {{- merge (fromYaml $labels) .Values.podLabels | toYaml | nindent 8 }}
+        {{- if .Values.waker.allowedClients }}
+        # Apps admit the waker by this label, so they admit none that lacks its own NetworkPolicy.
+        offhours/restricted: "true"
+        {{- end }}
       {{- with .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
@@ -108,6 +126,13 @@ spec:
       # A request is held for up to two minutes, also by a waker that is leaving.
       terminationGracePeriodSeconds: 130
       {{- include "offhours.podSpec" . | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- $labels | nindent 14 }}
       containers:
         - name: waker
           args:
@@ -127,17 +152,65 @@ spec:
               containerPort: 19780
             - name: health
               containerPort: 19781
+          # A waker is in the path just when many Pods start beside it. A slow answer must not take it out, or restart it.
+          startupProbe:
+            httpGet:
+              path: /readyz
+              port: health
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 300
           livenessProbe:
             httpGet:
               path: /healthz
               port: health
             periodSeconds: 20
-            timeoutSeconds: 5
+            timeoutSeconds: 10
+            failureThreshold: 6
           readinessProbe:
             httpGet:
               path: /readyz
               port: health
             periodSeconds: 2
-            timeoutSeconds: 2
+            timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError
+{{- if gt (int .Values.waker.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: offhours-waker
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- $labels | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+{{- end }}
+{{- with .Values.waker.allowedClients }}
+---
+# Whoever reaches the waker reaches each app that admits it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: offhours-waker
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- $labels | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        {{- toYaml . | nindent 8 }}
+      ports:
+        - {protocol: TCP, port: 20000, endPort: 29999}
+    - ports:
+        - {protocol: TCP, port: metrics}
+        - {protocol: TCP, port: health}
+{{- end }}
 {{- end }}
