@@ -1,11 +1,16 @@
 package scaler
 
 import (
+	"time"
+
 	"github.com/kube-offhours/offhours/internal/engine/decide"
 	"github.com/kube-offhours/offhours/internal/engine/workload"
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 	"github.com/kube-offhours/offhours/internal/wake/routing"
 )
+
+// newFor is how long after its creation a workload without a ready Pod is taken never to have had one.
+const newFor = 10 * time.Minute
 
 // expectFrontDoors gives the router every workload that names a Service, before any has been reconciled.
 func (r *reconciler) expectFrontDoors(refs []decide.Ref) {
@@ -29,6 +34,7 @@ func (p *reconciliation) member(current workload.Gathered, failed bool) routing.
 	member := routing.Member{
 		Services: p.gathered.Policy.WakeOn, Ignore: p.gathered.Policy.WakeIgnore, PodLabels: current.Object.PodLabels,
 		Stage: stageOf(current.Input, d, failed), Listens: d.Listens, RefusesUntil: d.RefusesUntil, IsByRequest: d.Cause == decide.InUse,
+		ReportEvery: decide.UseResolution(p.gathered.Policy), IsNew: p.clock.Since(current.Created.Time()) < newFor,
 	}
 	if request := p.gathered.FrontDoors.Request; request != nil && !failed && !d.WritesNothing {
 		member.Answered = request.At

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // describe prints all about one workload: its facts, its settings, and the commands that change its state.
-func (t *target) describe(s *view.Snapshot, row view.Row) {
+func (t *target) describe(ctx context.Context, s *view.Snapshot, row view.Row) {
 	var lines [][]cell
 	field := func(name string, value cell) { lines = append(lines, []cell{{name + ":", bold}, value}) }
 	field("Name", text("%s", row.Ref))
@@ -18,6 +19,11 @@ func (t *target) describe(s *view.Snapshot, row view.Row) {
 	field("State", stateCell(row))
 	if row.Replicas > 0 && !row.Ready {
 		field("Replicas", text("%s, not all ready", row.Count))
+		here := t.loaded
+		here.Namespace = row.Namespace
+		if cause := here.Hindrances(ctx, s.Fleet, []view.Row{row})[row.Ref]; cause != "" {
+			field("Not ready", text("%s", cause))
+		}
 	} else {
 		field("Replicas", text("%s", row.Count))
 	}

@@ -56,7 +56,7 @@ func (a *app) newStatus() *cobra.Command {
 		case output != forPeople:
 			return encodeRows(t.out, output, rows, summaryOf)
 		case len(args) > 0 && len(rows) == 1:
-			t.describe(s, rows[0])
+			t.describe(cmd.Context(), s, rows[0])
 		default:
 			t.tabulate(rows)
 			if hasWholeNamespaces := len(args) == 0 && t.selector == "" && len(states) == 0; hasWholeNamespaces {

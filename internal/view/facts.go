@@ -33,7 +33,7 @@ func (s *Snapshot) facts(row Row, g workload.Gathered, d decide.Decision) []Fact
 		show("Override for", row.Override.Reason)
 	}
 	if len(row.WakeOn) > 0 {
-		show("Wakes on", "requests to "+strings.Join(row.WakeOn, ", "))
+		show("Wakes on", "requests to "+strings.Join(g.FrontDoorsInWords(), ", "))
 	}
 	if row.LastRequest != nil {
 		show("Last request", s.lastRequest(row))

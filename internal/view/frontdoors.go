@@ -1,12 +1,15 @@
 package view
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/kube-offhours/offhours/internal/engine/decide"
+	"github.com/kube-offhours/offhours/internal/engine/policy"
+	"github.com/kube-offhours/offhours/internal/engine/workload"
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
 
@@ -14,26 +17,61 @@ import (
 type FrontDoors struct {
 	// Services is nil if they could not be read.
 	Services map[frontdoor.Name]*corev1.Service
-	// LeadToWaker is the Services that have an EndpointSlice of ours, or nil if those could not be read.
-	LeadToWaker sets.Set[frontdoor.Name]
+	// Slices is the EndpointSlices of ours, and any copies of them. It is nil if they could not be read.
+	Slices map[frontdoor.Name]*discoveryv1.EndpointSlice
+	// Exposed has, by namespace, the Services that an Ingress or an HTTPRoute leads to. There may be more unless HasAllRoutes.
+	Exposed      map[string][]string
+	HasAllRoutes bool
 }
 
-// Problems says why requests to a workload's Services would wake nothing. The waker itself is out of most people's sight,
-// but a sleeping workload's Service leads to it whenever it is ready.
-func (f FrontDoors) Problems(in decide.Input) (problems []string) {
+// of returns what is known of a workload's Services.
+func (f FrontDoors) of(g workload.Gathered) (known decide.FrontDoors) {
 	if f.Services == nil {
-		return nil
+		return known
 	}
-	for _, service := range in.Policy.WakeOn {
-		name := frontdoor.Name{Namespace: in.Ref.Namespace, Service: service}
-		mustLeadToWaker := f.LeadToWaker != nil && in.State.Phase == decide.Asleep && in.State.Override == 0
-		if problem := frontdoor.ObstacleOf(f.Services[name]).Explain(service); problem != "" {
-			problems = append(problems, problem)
-		} else if mustLeadToWaker && !f.LeadToWaker.Has(name) {
-			problems = append(problems, frontdoor.NoWaker.Explain(service))
+	known.Exposed = f.Exposed[g.Ref.Namespace]
+	known.IsExposedKnown = f.HasAllRoutes || len(known.Exposed) > 0
+	for _, service := range policy.WithExposed(g.Policy.WakeOn, known.Exposed) {
+		name := frontdoor.Name{Namespace: g.Ref.Namespace, Service: service}
+		if obstacle := cmp.Or(frontdoor.ObstacleOf(f.Services[name]), f.obstacleOfSlice(name, g.State)); obstacle != frontdoor.NoObstacle {
+			known.Problems = append(known.Problems, obstacle.Explain(service))
+		}
+		if hazard := hazardOf(f.Slices[name]); hazard != "" && frontdoor.LeadsTo(f.Services[name], g.Object.PodLabels) {
+			known.Hazards = append(known.Hazards, hazard)
 		}
 	}
-	return problems
+	return known
+}
+
+// obstacleOfSlice reads how the waker is from a Service's slice. The waker itself is out of most people's sight, but a sleeping
+// workload's Service leads to it whenever it is ready.
+func (f FrontDoors) obstacleOfSlice(name frontdoor.Name, state decide.State) frontdoor.Obstacle {
+	mustLeadToWaker := f.Slices != nil && state.Phase == decide.Asleep && state.Override == 0
+	switch slice := f.Slices[name]; {
+	case slice != nil && frontdoor.InfoOf(slice).LacksPorts:
+		return frontdoor.NoPortLeft
+	case !mustLeadToWaker:
+		return frontdoor.NoObstacle
+	case slice == nil || frontdoor.IsCopy(slice):
+		return frontdoor.NoWaker
+	case len(slice.Endpoints) == 0 && frontdoor.InfoOf(slice).FailedDial == "":
+		return frontdoor.WakerIsDown
+	default:
+		return frontdoor.NoObstacle
+	}
+}
+
+func hazardOf(slice *discoveryv1.EndpointSlice) string {
+	switch {
+	case slice == nil:
+		return ""
+	case frontdoor.IsCopy(slice):
+		return frontdoor.ExplainCopy(slice)
+	case frontdoor.InfoOf(slice).FailedDial.IsFailure():
+		return frontdoor.InfoOf(slice).FailedDial.Explain(frontdoor.NameOf(slice).Service)
+	default:
+		return ""
+	}
 }
 
 // mayWaitForWaker reports whether a sleep may still be waiting for the waker to join its Services. Only the controller

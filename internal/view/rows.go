@@ -17,7 +17,7 @@ func (s *Snapshot) Rows(ctx context.Context, refs []decide.Ref) ([]Row, error) {
 	rows := make([]Row, 0, len(refs))
 	for _, ref := range refs {
 		if g := s.Fleet.Gather(ref); g.Object != nil {
-			g.FrontDoors.Problems, g.HeldFor = s.FrontDoors.Problems(g.Input), s.heldFor(g.Object)
+			g.FrontDoors, g.HeldFor = s.FrontDoors.of(g), s.heldFor(g.Object)
 			rows = append(rows, s.row(ctx, g))
 		}
 		if ctx.Err() != nil {
@@ -86,12 +86,12 @@ func (s *Snapshot) describe(g workload.Gathered) Row {
 	row := Row{
 		Summary: Summary{
 			Identity: Identity{Kind: g.Kind.GVK.Kind, Namespace: g.Ref.Namespace, Name: g.Ref.Name, Ref: g.Ref},
-			State:    state, Replicas: g.Replicas, Ready: g.Ready, Settings: p.Settings, WakeOn: p.WakeOn,
+			State:    state, Replicas: g.Replicas, Ready: g.Ready, Settings: p.Settings, WakeOn: g.FrontDoorNames(),
 		},
 		FullName: g.Ref.String(), Owner: g.Owner.Name, IsUp: g.IsReady() || g.HasFinished, HasFinished: g.HasFinished,
 		Excluded: p.Excluded, IsOffhours: p.Self, HasSchedule: p.HasHours(), Zone: p.Zone, policy: p,
 		Ignored: s.Controller.Ignores(g.Object), Problems: s.misspellings(g.Object), SettingLines: settingLines(p, s.Now),
-		Chart: Chart{Timeline: Timeline{{s.Now.UTC(), state, g.Replicas}}}, Caveat: caveatOf(p),
+		Chart: Chart{Timeline: Timeline{{s.Now.UTC(), state, g.Replicas}}}, Caveat: caveatOf(g.Input),
 	}
 	if g.State.Restore.Known {
 		row.RestoreReplicas = new(g.State.Restore.N)

@@ -8,7 +8,6 @@ import (
 	"github.com/kube-offhours/offhours/internal/base/usertext"
 	"github.com/kube-offhours/offhours/internal/engine/decide"
 	"github.com/kube-offhours/offhours/internal/engine/kinds"
-	"github.com/kube-offhours/offhours/internal/engine/policy"
 	"github.com/kube-offhours/offhours/internal/engine/workload"
 )
 
@@ -160,10 +159,10 @@ func (s *Snapshot) misspellings(o *workload.Object) (warnings []string) {
 }
 
 // caveatOf says what no forecast can know of a workload that wakes by use. It is empty for the others.
-func caveatOf(p *policy.Policy) string {
-	switch {
-	case len(p.WakeOn) > 0 && p.HasHours():
-		return fmt.Sprintf("That is if nobody uses it: a request to %s wakes it for %s.", usertext.Some(p.WakeOn), Roughly(p.WakeFor))
+func caveatOf(in decide.Input) string {
+	switch p := in.Policy; {
+	case len(in.FrontDoorNames()) > 0 && p.HasHours():
+		return fmt.Sprintf("That is if nobody uses it: a request to %s wakes it for %s.", usertext.Some(in.FrontDoorsInWords()), Roughly(p.WakeFor))
 	case p.OnDemand:
 		return "That is if nobody uses it: a deploy or a wake brings it up."
 	default:

@@ -67,7 +67,7 @@ func (w wakerFaults) killTheControllerAroundAWake() {
 	w.sleepAgain(1)
 }
 
-// A report outlasts the waker that made it, and no slice leads to a waker that is dead.
+// A report outlasts the waker that made it.
 func (w wakerFaults) killTheWakerWithARequest() {
 	w.controller.Kill()
 	answer := w.askUntilReported()
@@ -76,11 +76,6 @@ func (w wakerFaults) killTheWakerWithARequest() {
 	w.controller.start()
 	w.web.waitFor(1, awake)
 	w.sleepAgain(1)
-
-	w.scaleWakers(0)
-	w.waitForNoSlices()
-	w.scaleWakers(1)
-	w.leadsTo(0, 1)
 }
 
 func (w wakerFaults) replaceTheWakerWithNoController() {
@@ -111,10 +106,15 @@ func (w wakerFaults) rollOutTwoWakers() {
 	w.sleepAgain(2)
 }
 
-// Turning the waker off takes away the controller's rights while it is still watching.
+// Turning the waker off takes away the controller's rights while it is still watching. Only status can then tell of a
+// slice that a backup brings back.
 func (w wakerFaults) turnOffAndOnAgain() {
+	backup := w.ourSlice()
 	w.run("", "kubectl", "delete", "--filename=manifests/waker.yaml", "--wait=false")
 	w.waitForNoSlices()
+	w.controller.waitForLog("Wake on request is off")
+	w.restore(backup)
+	w.administrator().sees("status", "warning: .*kubectl delete endpointslice web-offhours")
 	must(w.t, w.node.InstallWaker(w.t.Context()))
 	w.leadsToTheReadyWakers()
 }

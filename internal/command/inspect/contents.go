@@ -43,6 +43,7 @@ type besideFleet struct {
 	services map[string]*corev1.Service
 	slices   map[string]*discoveryv1.EndpointSlice
 	reports  map[string]*corev1.Event
+	routes   frontdoor.Routes
 	// changes counts the news that a workload's own resourceVersion does not show.
 	changes uint64
 }
@@ -79,7 +80,12 @@ func (c *contents) handlers() feed.Handlers {
 			c.change(service.Namespace, func(b *besideFleet) { keep(b.services, service, exists) })
 		},
 		Slice: func(slice *discoveryv1.EndpointSlice, exists bool) {
-			c.change(slice.Namespace, func(b *besideFleet) { keep(b.slices, slice, exists && frontdoor.IsOurs(slice)) })
+			c.change(slice.Namespace, func(b *besideFleet) {
+				keep(b.slices, slice, exists && (frontdoor.IsOurs(slice) || frontdoor.IsCopy(slice)))
+			})
+		},
+		Route: func(route frontdoor.Route, exists bool) {
+			c.change(route.Namespace, func(b *besideFleet) { b.routes.Put(route, exists) })
 		},
 		Report: func(event *corev1.Event, exists bool) {
 			c.change(event.Namespace, func(b *besideFleet) { keep(b.reports, event, exists) })
@@ -93,6 +99,7 @@ func (c *contents) change(namespace string, edit func(*besideFleet)) {
 	if c.namespaces[namespace] == nil {
 		c.namespaces[namespace] = &besideFleet{
 			services: map[string]*corev1.Service{}, slices: map[string]*discoveryv1.EndpointSlice{}, reports: map[string]*corev1.Event{},
+			routes: frontdoor.Routes{},
 		}
 	}
 	edit(c.namespaces[namespace])
@@ -132,7 +139,8 @@ func (c *contents) changesIn(namespace string) uint64 {
 // snapshot adds to a Fleet what else is known of one namespace, or of all if that is "". It leaves the Workloads to the caller.
 func (c *contents) snapshot(fleet *workload.Fleet, controller view.Controller, now time.Time, namespace string) *view.Snapshot {
 	s := &view.Snapshot{Fleet: fleet, Controller: controller, Now: now.Truncate(time.Second), Notes: c.notes}
-	services, leadToWaker := map[frontdoor.Name]*corev1.Service{}, sets.New[frontdoor.Name]()
+	services, ourSlices := map[frontdoor.Name]*corev1.Service{}, map[frontdoor.Name]*discoveryv1.EndpointSlice{}
+	s.FrontDoors.Exposed, s.FrontDoors.HasAllRoutes = map[string][]string{}, c.reading.HasAllRoutes()
 	var reports []*corev1.Event
 	c.lock.Lock()
 	defer c.lock.Unlock()
@@ -144,15 +152,16 @@ func (c *contents) snapshot(fleet *workload.Fleet, controller view.Controller, n
 			services[frontdoor.Name{Namespace: name, Service: service.Name}] = service
 		}
 		for _, slice := range b.slices {
-			leadToWaker.Insert(frontdoor.NameOf(slice))
+			ourSlices[frontdoor.NameOf(slice)] = slice
 		}
+		s.FrontDoors.Exposed[name] = b.routes.Exposed(func(service string) *corev1.Service { return b.services[service] })
 		reports = slices.AppendSeq(reports, maps.Values(b.reports))
 	}
 	if c.reading.Has(corev1.Resource("services")) {
 		s.FrontDoors.Services = services
 	}
 	if c.reading.Has(discoveryv1.Resource("endpointslices")) {
-		s.FrontDoors.LeadToWaker = leadToWaker
+		s.FrontDoors.Slices = ourSlices
 	}
 	s.Waits, s.Holds = cluster.ReportedWaits(reports), cluster.ReportedHolds(reports)
 	return s

@@ -244,7 +244,7 @@ func (s *Set) lintTogether(ref decide.Ref) {
 			s.origins[ref].reportFault(fault)
 		}
 	}
-	for _, name := range in.Policy.WakeOn {
+	for _, name := range policy.WithExposed(in.Policy.WakeOn, nil) {
 		obstacle, isInFiles := s.obstacles[frontdoor.Name{Namespace: ref.Namespace, Service: name}]
 		if !isInFiles {
 			obstacle = frontdoor.NotInFiles

@@ -114,7 +114,9 @@ func (f *Found) addSlices(ctx context.Context, scope inspect.Scope) {
 	if err != nil && !apierrors.IsForbidden(err) {
 		f.Failed = append(f.Failed, fmt.Errorf("listing EndpointSlices: %w", err))
 	}
-	f.slices = slices.DeleteFunc(list.Items, func(slice discoveryv1.EndpointSlice) bool { return !frontdoor.IsOurs(&slice) })
+	f.slices = slices.DeleteFunc(list.Items, func(slice discoveryv1.EndpointSlice) bool {
+		return !frontdoor.IsOurs(&slice) && !frontdoor.IsCopy(&slice)
+	})
 }
 
 // addBudgets adds all PodDisruptionBudgets, or those that cover a workload of the Groups.

@@ -1,17 +1,42 @@
 package decide
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/kube-offhours/offhours/internal/engine/policy"
+)
 
 // FrontDoors is what is known of the Services in a workload's offhours/wake-on. It is zero where nothing is.
 type FrontDoors struct {
 	// Request is the latest that the waker has reported for any of them, or nil.
 	Request *Use
-	// Problems says why a request to one of them would wake nothing.
-	Problems []string
+	// Exposed is the Services that policy.ExposedServices stands for, if IsExposedKnown.
+	Exposed        []string
+	IsExposedKnown bool
+	// Problems says why a request to one of them would wake nothing. Hazards says what else is wrong with one.
+	Problems, Hazards []string
 	// AwaitsWaker means that a Service which leads to the workload's pods does not lead to the waker yet. LeadsToWaker is
 	// since when all of them do.
 	AwaitsWaker  bool
 	LeadsToWaker time.Time
+}
+
+// FrontDoorNames returns the workload's offhours/wake-on, with the names of the exposed Services where those are known.
+func (in Input) FrontDoorNames() []string {
+	if !in.FrontDoors.IsExposedKnown {
+		return in.Policy.WakeOn
+	}
+	return policy.WithExposed(in.Policy.WakeOn, in.FrontDoors.Exposed)
+}
+
+// FrontDoorsInWords is FrontDoorNames for a sentence.
+func (in Input) FrontDoorsInWords() []string {
+	names := slices.Clone(in.FrontDoorNames())
+	if i := slices.Index(names, policy.ExposedServices); i >= 0 {
+		names[i] = "any Service behind an Ingress or an HTTPRoute"
+	}
+	return names
 }
 
 // wakerLead is how long before a sleep the waker joins a workload's Services at most, to see whether anyone is still using them.
@@ -59,5 +84,5 @@ func (e evaluation) refusesRequestsUntil() time.Time {
 
 // wakesOnRequest reports whether a request can end the workload's present or coming sleep.
 func (e evaluation) wakesOnRequest() bool {
-	return len(e.Policy.WakeOn) > len(e.FrontDoors.Problems) && e.intent.asleepUntil == 0
+	return len(e.FrontDoorNames()) > len(e.FrontDoors.Problems) && e.intent.asleepUntil == 0
 }

@@ -16,11 +16,14 @@ func (inUse) describe(f *Facts) string {
 	if request == nil || f.State.Used.By().Signal != "" {
 		return "in use: " + f.lastUse()
 	}
-	why := fmt.Sprintf("a request to Service %s from %s", request.Service, usertext.Quote(request.By.Client))
+	details := fmt.Sprintf("to Service %s from %s", request.Service, usertext.Quote(request.By.Client))
 	if request.By.Agent != "" {
-		why += " with the agent " + usertext.Quote(request.By.Agent)
+		details += " with the agent " + usertext.Quote(request.By.Agent)
 	}
-	return why
+	if wakesIt := f.State.Phase == Asleep; wakesIt {
+		return "a request " + details
+	}
+	return "in use: the last request that offhours saw was " + details
 }
 
 type unused struct{}

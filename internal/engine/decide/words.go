@@ -121,7 +121,7 @@ func (e evaluation) wakeOutlook(turn Intent) string {
 		ways = append(ways, e.when(turn.From))
 	}
 	if e.wakesOnRequest() {
-		ways = append(ways, "on a request to "+usertext.Some(e.Policy.WakeOn))
+		ways = append(ways, "on a request to "+usertext.Some(e.FrontDoorsInWords()))
 	}
 	if len(ways) == 0 {
 		return "no start is coming; to wake it: " + e.command("wake")

@@ -48,7 +48,7 @@ type Policy struct {
 	Overrides []Override
 	After     []Target
 
-	// WakeOn is the Services whose requests keep the workload awake for WakeFor, unless WakeIgnore matches.
+	// WakeOn is the Services whose requests keep the workload awake for WakeFor, unless WakeIgnore matches. It may hold ExposedServices.
 	WakeOn, WakeIgnore []string
 	WakeFor            time.Duration
 }

@@ -15,7 +15,9 @@ import (
 const (
 	// LongestWakeFor is the limit of offhours/wake-for.
 	LongestWakeFor = 30 * day
-	mostItems      = 64
+	// ExposedServices is the item of offhours/wake-on that stands for the Services which an Ingress or an HTTPRoute leads to.
+	ExposedServices = "*"
+	mostItems       = 64
 )
 
 func parseServices(text string) ([]string, error) {
@@ -24,12 +26,23 @@ func parseServices(text string) ([]string, error) {
 		if kind, bare, hasKind := strings.Cut(name, "/"); hasKind && slices.Contains([]string{"service", "services", "svc"}, kind) {
 			names[i] = bare
 		}
-		if len(validation.IsDNS1123Label(names[i])) > 0 {
-			return nil, fmt.Errorf("%s is not the name of a Service in the same namespace; write only the name, such as web", usertext.Quote(name))
+		if name != ExposedServices && len(validation.IsDNS1123Label(names[i])) > 0 {
+			return nil, fmt.Errorf("%s is not the name of a Service in the same namespace; write only the name, such as web, or *", usertext.Quote(name))
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err
+}
+
+// WithExposed returns the Services of an offhours/wake-on, with these in the place of its ExposedServices.
+func WithExposed(wakeOn, exposed []string) []string {
+	i := slices.Index(wakeOn, ExposedServices)
+	if i < 0 {
+		return wakeOn
+	}
+	names := slices.Concat(wakeOn[:i], exposed, wakeOn[i+1:])
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func parseIgnored(text string) ([]string, error) {

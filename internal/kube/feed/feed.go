@@ -24,6 +24,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/engine/kinds"
 	"github.com/kube-offhours/offhours/internal/engine/workload"
 	"github.com/kube-offhours/offhours/internal/kube/cluster"
+	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
 
 // queriesAtOnce is how many first lists are fetched at a time.
@@ -57,6 +58,8 @@ type Handlers struct {
 	Service  func(service *corev1.Service, exists bool)
 	// Slice gets the EndpointSlices of the workloads' namespaces, and Waker those of the waker's own Service.
 	Slice, Waker func(slice *discoveryv1.EndpointSlice, exists bool)
+	// Route gets the Ingresses and HTTPRoutes.
+	Route func(route frontdoor.Route, exists bool)
 	// Request gets the Leases by which the waker reports requests.
 	Request func(lease *coordinationv1.Lease, exists bool)
 	// Report gets the controller's Events about waits and holds. A command asks NeedsReports first.

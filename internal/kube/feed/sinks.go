@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -114,6 +115,10 @@ func (s *handlerSink) trim(object client.Object) int {
 		maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool { return !policy.IsOurs(key) })
 	}
 	const bytesOfStruct = 1024
+	if custom, isCustom := object.(*unstructured.Unstructured); isCustom {
+		encoded, _ := custom.MarshalJSON() // It was decoded from JSON.
+		return bytesOfStruct + len(encoded)
+	}
 	return bytesOfStruct + object.(interface{ Size() int }).Size()
 }
 

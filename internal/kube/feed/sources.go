@@ -148,6 +148,7 @@ var sources = []source{
 		use:  uses{command: optional, page: optional},
 		note: frontDoorsAreUnknown,
 	},
+	routes,
 	{
 		queries: reports,
 		use:     uses{command: bestEffort, page: optional},

@@ -2,6 +2,7 @@ package frontdoor
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"syscall"
 )
@@ -29,4 +30,15 @@ func DialOf(err error) Dial {
 	default:
 		return DialUnroutable
 	}
+}
+
+var failureClauses = map[Dial]string{DialTimedOut: "time out", DialRefused: "are refused", DialUnroutable: "find no route"}
+
+// IsFailure is false for a success, and for any text that is no Dial.
+func (d Dial) IsFailure() bool { return failureClauses[d] != "" }
+
+// Explain returns the warning for a workload behind a Service whose Pods the waker cannot reach.
+func (d Dial) Explain(service string) string {
+	return fmt.Sprintf("the waker's dials to the ready Pods of the Service %s %s, so it stays out of that Service while they are ready, "+
+		"and sees no use; a NetworkPolicy may keep it out: see NetworkPolicies in docs/wake-on-request.md", service, failureClauses[d])
 }

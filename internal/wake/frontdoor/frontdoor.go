@@ -5,7 +5,10 @@
 //	                           └── controller ◀─┘
 package frontdoor
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
 
 // WakerName is the name of the waker's Deployment, Service and role.
 const WakerName = "offhours-waker"
@@ -16,6 +19,9 @@ const (
 	LastPort  = 29999
 )
 
+// MostPortsOfANamespace keeps one tenant from taking the ports of the others.
+const MostPortsOfANamespace = 200
+
 // Name names a Service.
 type Name struct{ Namespace, Service string }
 
@@ -24,4 +30,11 @@ func (n Name) String() string { return n.Namespace + "/" + n.Service }
 // IsTCP reports whether a port is TCP, as one is whose manifest names no protocol.
 func IsTCP(port corev1.ServicePort) bool {
 	return port.Protocol == "" || port.Protocol == corev1.ProtocolTCP
+}
+
+// LeadsTo reports whether a Service, which may be nil, selects Pods with labels such as "app=web,tier=front". It assumes so where
+// the labels are unknown.
+func LeadsTo(service *corev1.Service, podLabels string) bool {
+	set, _ := labels.ConvertSelectorToLabelsMap(podLabels) // They were written from a valid set.
+	return len(set) == 0 || (service != nil && labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(set))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -14,8 +15,9 @@ type Obstacle int
 // The obstacles.
 const (
 	NoObstacle Obstacle = iota
-	// NoWaker applies to every Service while no waker is ready.
+	// NoWaker applies to every Service while the waker is not installed, and WakerIsDown while none of its Pods is ready.
 	NoWaker
+	WakerIsDown
 	NotInCluster
 	// NotInFiles is NotInCluster for manifests, which may be only a part of what is applied.
 	NotInFiles
@@ -24,6 +26,7 @@ const (
 	NoSelector
 	LocalTraffic
 	NoTCPPort
+	NoPortLeft
 )
 
 // ObstacleOf returns what in a Service keeps its requests from the waker. service is nil if there is none.
@@ -59,6 +62,8 @@ var obstacleClauses = map[Obstacle]string{
 	NoSelector:   "has no selector, and so no pods of its own",
 	LocalTraffic: "has a Local traffic policy, and so reaches only its own node",
 	NoTCPPort:    "has no TCP port; the waker cannot hold UDP or SCTP",
+	NoPortLeft: fmt.Sprintf("needs more ports than the waker has left, out of %d for a namespace and %d in all",
+		MostPortsOfANamespace, LastPort-FirstPort+1),
 }
 
 // Explain returns the warning for a workload whose offhours/wake-on names the Service. It is empty for NoObstacle.
@@ -67,9 +72,17 @@ func (o Obstacle) Explain(service string) string {
 	case NoObstacle:
 		return ""
 	case NoWaker:
-		return "no request will wake it, as no waker is ready; its schedule still holds; " +
+		return "no request will wake it, as there is no waker; its schedule still holds; " +
 			"to turn the waker on, apply manifests/waker.yaml, or set the Helm value waker.enabled"
+	case WakerIsDown:
+		return "no request will wake it, as no waker is ready; its schedule still holds; see the Pods of the Deployment " + WakerName
 	default:
 		return fmt.Sprintf("offhours/wake-on names the Service %s, which %s; no request to it wakes anything", service, obstacleClauses[o])
 	}
+}
+
+// ExplainCopy returns the warning for a slice that IsCopy. The controller deletes those only where the waker is installed.
+func ExplainCopy(slice *discoveryv1.EndpointSlice) string {
+	return fmt.Sprintf("a share of the requests to the Service %s go astray, as a backup has restored a waker's address from elsewhere; "+
+		"to mend it: kubectl delete endpointslice %s -n %s", NameOf(slice).Service, slice.Name, slice.Namespace)
 }

@@ -40,6 +40,8 @@ type Info struct {
 	// FailedDial is set from a waker's report that it cannot reach the ready Pods, until a waker reports that it can. Meanwhile the
 	// slice leads to the waker only while no Pod is ready.
 	FailedDial Dial `json:"failedDial,omitempty"`
+	// LacksPorts means that the waker has too few ports left for the Service, so that the slice has none.
+	LacksPorts bool `json:"lacksPorts,omitempty"`
 	// AwaitsSuccessor means that no waker is ready, so that the slice still leads to those that have been told to stop.
 	AwaitsSuccessor bool `json:"awaitsSuccessor,omitempty"`
 }
@@ -88,11 +90,16 @@ func Seal(slice *discoveryv1.EndpointSlice, uid types.UID) {
 	slice.Annotations[sealAnnotation] = string(uid)
 }
 
+// IsSealed reports whether a slice has been given to Seal. One of ours has been by the time that it has endpoints.
+func IsSealed(slice *discoveryv1.EndpointSlice) bool {
+	_, isSealed := slice.Annotations[sealAnnotation]
+	return isSealed
+}
+
 // IsCopy reports whether an EndpointSlice is a copy of one of ours, as from a backup. Its ports and addresses are those of another
 // Service, or of another cluster.
 func IsCopy(slice *discoveryv1.EndpointSlice) bool {
-	uid, isSealed := slice.Annotations[sealAnnotation]
-	return looksLikeOurs(slice) && isSealed && types.UID(uid) != slice.UID
+	return looksLikeOurs(slice) && IsSealed(slice) && types.UID(slice.Annotations[sealAnnotation]) != slice.UID
 }
 
 // IsOurs reports whether the controller has made an EndpointSlice.

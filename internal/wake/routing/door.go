@@ -9,7 +9,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kube-offhours/offhours/internal/engine/decide"
@@ -19,35 +18,21 @@ import (
 // mostListed bounds the workloads on the waiting page, and so the size of the EndpointSlice.
 const mostListed = 12
 
-// Member is what a workload's last reconcile means for its front doors.
-type Member struct {
-	Services, Ignore []string
-	// PodLabels is as in workload.Object.
-	PodLabels string
-	// Stage is empty until the workload has been reconciled.
-	Stage frontdoor.Stage
-	// Listens, RefusesUntil and IsByRequest are as in decide.Decision.
-	Listens, IsByRequest bool
-	RefusesUntil         time.Time
-	// Answered is the time of the latest request that a reconcile has acted on.
-	Answered time.Time
-}
-
-// isDoneWith keeps a request from counting a second time, as it would once someone has ended the workload's use.
-func (m Member) isDoneWith(request decide.Use) bool {
-	return !m.Answered.Before(request.At) && !m.IsByRequest
-}
-
 // door is all that is known of one Service, whether any workload names it or not.
 type door struct {
 	service *corev1.Service
-	members map[decide.Ref]Member
+	members map[decide.Ref]*member
 	// withReadyPods is the names of Kubernetes' own slices that list a ready Pod.
 	withReadyPods sets.Set[string]
 
-	// slice is ours, or nil. leadsToWaker is since when it has had endpoints.
-	slice                                *discoveryv1.EndpointSlice
-	created, leadsToWaker, unwantedSince time.Time
+	// slice is ours, or nil. hasPortsSince and leadsToWaker are since when it has had ports, and endpoints.
+	slice                                      *discoveryv1.EndpointSlice
+	hasPortsSince, leadsToWaker, unwantedSince time.Time
+	// copied is a copy that has taken the name of our slice, or nil.
+	copied *discoveryv1.EndpointSlice
+	// failedDial is as in frontdoor.Info. dialLease is the report of a dial, until it has been deleted.
+	failedDial frontdoor.Dial
+	dialLease  *coordinationv1.Lease
 	// failure is why the slice could not be written, or is empty.
 	failure string
 
@@ -58,22 +43,23 @@ type door struct {
 }
 
 func (d *door) isEmpty() bool {
-	hasObjects := d.service != nil || d.slice != nil || d.lease != nil
+	hasObjects := d.service != nil || d.slice != nil || d.copied != nil || d.lease != nil || d.dialLease != nil
 	return !hasObjects && len(d.members) == 0 && len(d.withReadyPods) == 0
 }
 
-// leadsTo reports whether the Service selects these pods. It assumes so where their labels are unknown.
-func (d *door) leadsTo(podLabels string) bool {
-	set, _ := labels.ConvertSelectorToLabelsMap(podLabels) // They were written from a valid set.
-	return len(set) == 0 || (d.service != nil && labels.SelectorFromValidatedSet(d.service.Spec.Selector).Matches(set))
-}
+func (d *door) leadsTo(podLabels string) bool { return frontdoor.LeadsTo(d.service, podLabels) }
+
+func (d *door) lacksPods() bool { return len(d.withReadyPods) == 0 }
+
+// lacksPorts reports whether the waker had too few ports left for the door's slice.
+func (d *door) lacksPorts() bool { return d.slice != nil && len(d.slice.Ports) == 0 }
 
 // awaitsReconciles is true just after a start, while it is not yet known what the members need.
 func (d *door) awaitsReconciles() bool {
-	return d.hasMember(func(m Member) bool { return m.Stage == "" })
+	return d.hasMember(func(m *member) bool { return m.Stage == "" })
 }
 
-func (d *door) hasMember(such func(Member) bool) bool {
+func (d *door) hasMember(such func(*member) bool) bool {
 	for _, member := range d.members {
 		if such(member) {
 			return true
@@ -82,20 +68,20 @@ func (d *door) hasMember(such func(Member) bool) bool {
 	return false
 }
 
-// needsWaker reports whether the Service is to lead to the waker: while a member sleeps or is about to, and after a wake
-// until a Pod is ready.
-func (d *door) needsWaker() bool {
-	lacksPods := len(d.withReadyPods) == 0
-	return d.hasMember(func(m Member) bool {
+// needsSlice reports whether the Service is to have a slice of ours: while a member is outside its hours or about to be, and after
+// a wake or its creation until a Pod is ready. After a failed dial the slice stays, so that status shows that, and the waker tries again.
+func (d *door) needsSlice() bool {
+	return d.hasMember(func(m *member) bool {
 		isPutToSleep := !m.RefusesUntil.IsZero() && d.leadsTo(m.PodLabels)
-		isWaking := lacksPods && (d.slice != nil || m.IsByRequest)
-		return m.Listens || isPutToSleep || isWaking
+		hasNeverRun := m.IsNew && m.Stage == frontdoor.Starting && d.leadsTo(m.PodLabels)
+		isWaking := d.lacksPods() && (d.slice != nil || m.IsByRequest || hasNeverRun)
+		return m.Listens || isPutToSleep || isWaking || d.failedDial != ""
 	})
 }
 
 // refusesUntil is zero unless all that could answer a request is under an asleep-until.
 func (d *door) refusesUntil() (until time.Time) {
-	isBacked := d.hasMember(func(m Member) bool { return d.leadsTo(m.PodLabels) })
+	isBacked := d.hasMember(func(m *member) bool { return d.leadsTo(m.PodLabels) })
 	for _, m := range d.members {
 		if isBacked && !d.leadsTo(m.PodLabels) {
 			continue
@@ -110,7 +96,7 @@ func (d *door) refusesUntil() (until time.Time) {
 
 // info lists first the workloads that the Service leads to, as those are the ones that a visitor waits for.
 func (d *door) info() frontdoor.Info {
-	info := frontdoor.Info{AsleepUntil: d.refusesUntil()}
+	info := frontdoor.Info{AsleepUntil: d.refusesUntil(), FailedDial: d.failedDial}
 	if !info.AsleepUntil.IsZero() {
 		info.Zone = info.AsleepUntil.Location().String()
 	}
@@ -120,7 +106,11 @@ func (d *door) info() frontdoor.Info {
 	for _, ref := range slices.SortedFunc(maps.Keys(d.members), byName) {
 		m := d.members[ref]
 		ignored.Insert(m.Ignore...)
+		info.ReportEvery = min(cmp.Or(info.ReportEvery, m.ReportEvery), m.ReportEvery)
 		line := frontdoor.Workload{Name: ref.Name, Stage: m.Stage}
+		if m.hasFailingPod {
+			line.Stage = frontdoor.Failing
+		}
 		if !d.leadsTo(m.PodLabels) {
 			others = append(others, line)
 			continue
@@ -137,5 +127,5 @@ func (d *door) info() frontdoor.Info {
 
 // isAnswered reports whether every member has acted on the request that was last reported.
 func (d *door) isAnswered() bool {
-	return !d.hasMember(func(m Member) bool { return m.Answered.Before(d.request.At) })
+	return !d.hasMember(func(m *member) bool { return m.Answered.Before(d.request.At) })
 }

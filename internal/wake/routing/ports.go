@@ -3,7 +3,10 @@ package routing
 import (
 	"errors"
 	"hash/fnv"
+	"maps"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
@@ -12,7 +15,7 @@ import (
 // there. It is longer than the waker's own guard against that.
 const portRests = 5 * time.Minute
 
-var errNoPort = errors.New("all of the waker's 10,000 ports are taken")
+var errNoPort = errors.New("the waker has too few ports left")
 
 // servicePort is one port of one Service.
 type servicePort struct {
@@ -24,6 +27,8 @@ type servicePort struct {
 type ports struct {
 	byNumber map[int32]portUse
 	numberOf map[servicePort]int32
+	// heldBy has, by namespace, the numbers that it has, or that may still be resting.
+	heldBy map[string]sets.Set[int32]
 }
 
 type portUse struct {
@@ -32,8 +37,41 @@ type portUse struct {
 	freed time.Time
 }
 
+func (u portUse) hasRested(now time.Time) bool {
+	return !u.freed.IsZero() && now.Sub(u.freed) >= portRests
+}
+
 func newPorts() *ports {
-	return &ports{byNumber: map[int32]portUse{}, numberOf: map[servicePort]int32{}}
+	return &ports{byNumber: map[int32]portUse{}, numberOf: map[servicePort]int32{}, heldBy: map[string]sets.Set[int32]{}}
+}
+
+// offerAll returns a port for each of a Service's, or none. So a Service that is over its namespace's limit takes nothing.
+func (p *ports) offerAll(name frontdoor.Name, portNames []string, now time.Time) (numbers []int32, _ error) {
+	held := p.held(name.Namespace, now)
+	needed := held.Len()
+	for _, port := range portNames {
+		if last, hasHadOne := p.numberOf[servicePort{name, port}]; !hasHadOne || !held.Has(last) {
+			needed++
+		}
+	}
+	if needed > max(held.Len(), frontdoor.MostPortsOfANamespace) {
+		return nil, errNoPort
+	}
+	for _, port := range portNames {
+		number, err := p.offer(servicePort{name, port}, now)
+		if err != nil {
+			return nil, err
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, nil
+}
+
+// held returns the ports that a namespace keeps from the others. Those that rest count too, or it could take them all by renaming
+// its ports.
+func (p *ports) held(namespace string, now time.Time) sets.Set[int32] {
+	maps.DeleteFunc(p.heldBy[namespace], func(number int32, _ sets.Empty) bool { return p.byNumber[number].hasRested(now) })
+	return p.heldBy[namespace]
 }
 
 // offer returns the port that this Service has or had last, if it can. Otherwise the search begins at a number that follows
@@ -62,14 +100,20 @@ func (p *ports) offer(by servicePort, now time.Time) (int32, error) {
 // claim takes one particular port, unless another Service has it or has just had it.
 func (p *ports) claim(number int32, by servicePort, now time.Time) bool {
 	use, isKnown := p.byNumber[number]
-	hasRested := !use.freed.IsZero() && now.Sub(use.freed) >= portRests
-	isAvailable := !isKnown || use.by == by || hasRested
+	isAvailable := !isKnown || use.by == by || use.hasRested(now)
 	if !isAvailable || number < frontdoor.FirstPort || number > frontdoor.LastPort {
 		return false
 	}
 	if isKnown && p.numberOf[use.by] == number {
 		delete(p.numberOf, use.by)
 	}
+	if p.heldBy[use.by.Namespace].Delete(number).Len() == 0 {
+		delete(p.heldBy, use.by.Namespace)
+	}
+	if p.heldBy[by.Namespace] == nil {
+		p.heldBy[by.Namespace] = sets.New[int32]()
+	}
+	p.heldBy[by.Namespace].Insert(number)
 	p.byNumber[number], p.numberOf[by] = portUse{by: by}, number
 	return true
 }

@@ -89,3 +89,28 @@ func TestAPortThatIsOnlyOfferedComesBack(t *testing.T) {
 		t.Errorf("the offer is %d, want %d", got, unclaimed)
 	}
 }
+
+func TestANamespaceHasOnlyItsShareOfThePorts(t *testing.T) {
+	p := newPorts()
+	ask := func(namespace, service string, count int, after time.Duration, want error) {
+		t.Helper()
+		name, now := frontdoor.Name{Namespace: namespace, Service: service}, night.Add(after)
+		var names []string
+		for i := range count {
+			names = append(names, fmt.Sprint("p", i))
+		}
+		numbers, err := p.offerAll(name, names, now)
+		if !errors.Is(err, want) || (err == nil && len(numbers) != count) {
+			t.Fatalf("%s gets %d of %d ports, and %v", name, len(numbers), count, err)
+		}
+	}
+	ask("shop", "huge", 10_001, 0, errNoPort)
+	ask("shop", "first", frontdoor.MostPortsOfANamespace-1, 0, nil)
+	ask("shop", "second", 2, 0, errNoPort)
+	ask("shop", "third", 1, 0, nil)
+	ask("shop", "third", 1, 0, nil)
+	ask("bank", "web", 1, 0, nil)
+	// No slice has claimed those, so they rest, and count for so long.
+	ask("shop", "second", 2, portRests-time.Second, errNoPort)
+	ask("shop", "second", 2, portRests, nil)
+}

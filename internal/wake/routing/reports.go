@@ -1,7 +1,6 @@
 package routing
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -19,6 +18,7 @@ const leaseLingers = 30 * time.Second
 func (r *Router) leaseChanged(lease *coordinationv1.Lease, exists bool) {
 	report := frontdoor.ReportOf(lease)
 	if report.Dial != "" {
+		r.dialChanged(report, lease, exists)
 		return
 	}
 	request := decide.Use{At: report.At, Service: report.Name.Service, By: decide.User{Client: report.Client, Agent: report.Agent}}
@@ -37,24 +37,55 @@ func (r *Router) leaseChanged(lease *coordinationv1.Lease, exists bool) {
 	})
 }
 
-func (r *Router) syncLease(ctx context.Context, name frontdoor.Name) error {
+func (r *Router) dialChanged(report frontdoor.Report, lease *coordinationv1.Lease, exists bool) {
+	if !exists {
+		return
+	}
+	r.change(report.Name, func(d *door) bool {
+		before := d.failedDial
+		if d.dialLease, d.failedDial = lease, ""; report.Dial.IsFailure() && d.slice != nil {
+			d.failedDial = report.Dial
+		}
+		return d.failedDial != before
+	})
+}
+
+// syncLeases deletes the reports that have been acted on. That of a dial need not wait, because the waker repeats it until it
+// sees the result.
+func (r *Router) syncLeases(ctx context.Context, name frontdoor.Name) error {
 	r.lock.Lock()
 	d := r.doorOf(name)
-	lease := d.lease
-	stays := lease == nil || !r.isLoaded || (!d.isAnswered() && r.comesLater(name, d.reported.Add(leaseLingers)))
-	if !stays {
-		d.lease = nil
+	done := []*coordinationv1.Lease{d.dialLease}
+	if d.lease != nil && r.isLoaded {
+		if isAnswered := d.isAnswered() && !r.awaitsRoutes(); isAnswered || !r.comesLater(name, d.reported.Add(leaseLingers)) {
+			done = append(done, d.lease)
+		}
 	}
 	r.lock.Unlock()
-	if stays {
+	for _, lease := range done {
+		if lease == nil {
+			continue
+		}
+		if err := r.deleteExactly(ctx, lease); err != nil {
+			return err
+		}
+		r.lock.Lock()
+		switch lease {
+		case d.lease:
+			d.lease = nil
+		case d.dialLease:
+			d.dialLease = nil
+		}
+		r.lock.Unlock()
+	}
+	return nil
+}
+
+// deleteExactly leaves alone a newer object of the same name.
+func (r *Router) deleteExactly(ctx context.Context, object client.Object) error {
+	err := r.Feed.API.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
+	if apierrors.IsConflict(err) {
 		return nil
 	}
-	err := r.Feed.API.Delete(ctx, lease, client.Preconditions{UID: &lease.UID})
-	if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil
-	}
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	r.doorOf(name).lease = cmp.Or(r.doorOf(name).lease, lease)
-	return err
+	return client.IgnoreNotFound(err)
 }

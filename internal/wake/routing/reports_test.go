@@ -54,3 +54,45 @@ func TestAReportIsNeverFromTheFuture(t *testing.T) {
 		t.Errorf("the request is %v", got)
 	}
 }
+
+func (w world) reportDial(dial frontdoor.Dial) {
+	w.t.Helper()
+	lease := frontdoor.NewLease(w.Feed.Home, frontdoor.Report{Name: webDoor, Dial: dial})
+	must(w.t, w.Feed.API.Create(w.t.Context(), lease))
+	w.leaseChanged(lease, true)
+	if w.settle(); w.exists(lease) || w.known().Request != nil {
+		w.t.Errorf("the report of a dial is left, or counts as the request %v", w.known().Request)
+	}
+}
+
+func TestAWakerThatCannotReachThePodsLeavesWhileTheyAreReady(t *testing.T) {
+	w := newWorld(t)
+	w.sleep()
+	w.setPods("192.0.2.7")
+	w.reportDial(frontdoor.DialTimedOut)
+	w.mustLeadNowhere()
+	if known := w.known(); len(known.Hazards) != 1 || len(known.Problems) > 0 || known.AwaitsWaker {
+		t.Errorf("its member knows %+v", known)
+	}
+
+	w.setPods()
+	w.sync()
+	w.mustLeadTo("192.0.2.1")
+
+	// Within its hours, and after a restart, the slice still says so.
+	restarted := newWorld(t)
+	restarted.Feed.API = w.Feed.API
+	w = restarted
+	w.sliceChanged(w.storedSlice(), true)
+	w.setPods("192.0.2.7")
+	w.reconcile(Member{Stage: frontdoor.Ready})
+	w.settle()
+	w.mustLeadNowhere()
+
+	w.reconcile(Member{Stage: frontdoor.Ready, Listens: true})
+	w.reportDial(frontdoor.DialSucceeded)
+	w.mustLeadTo("192.0.2.1")
+	if hazards := w.known().Hazards; len(hazards) > 0 {
+		t.Errorf("once it is mended, the hazards are %q", hazards)
+	}
+}

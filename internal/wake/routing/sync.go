@@ -1,7 +1,6 @@
 package routing
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,7 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -19,17 +16,6 @@ import (
 
 	"github.com/kube-offhours/offhours/internal/kube/cluster"
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
-)
-
-const (
-	// wakerOpensPort is how long a new slice has no endpoints. The waker learns of a port from the slice, and has to
-	// listen on it before any proxy sends a request there.
-	wakerOpensPort = 500 * time.Millisecond
-	// sliceLingers keeps a slice that is no longer needed for a moment, in case the Pod that is ready is one that is
-	// already on its way out.
-	sliceLingers = time.Second
-	// withoutTargetRef is a label of the waker's Service. Istio's ambient mode needs endpoints that name no Pod.
-	withoutTargetRef = "offhours/without-target-ref"
 )
 
 // syncNext brings one door up to date, and returns false once the queue is shut down.
@@ -41,11 +27,12 @@ func (r *Router) syncNext(ctx context.Context) bool {
 	defer r.queue.Done(name)
 	ctx, cancel := context.WithTimeout(ctx, cluster.RequestTimeout)
 	defer cancel()
-	if err := errors.Join(r.syncSlice(ctx, name), r.syncLease(ctx, name)); err != nil {
+	if err := errors.Join(r.deleteCopy(ctx, name), r.syncSlice(ctx, name), r.syncLeases(ctx, name)); err != nil {
 		r.queue.AddRateLimited(name)
 		return true
 	}
 	r.queue.Forget(name)
+	r.checkPods(ctx, name)
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if r.doorOf(name).isEmpty() {
@@ -54,12 +41,34 @@ func (r *Router) syncNext(ctx context.Context) bool {
 	return true
 }
 
+// deleteCopy removes what a backup has restored of another slice of ours. It leads to another Service's port, or to no waker at all.
+func (r *Router) deleteCopy(ctx context.Context, name frontdoor.Name) error {
+	r.lock.Lock()
+	d := r.doorOf(name)
+	copied := d.copied
+	r.lock.Unlock()
+	if copied == nil {
+		return nil
+	}
+	if err := r.deleteExactly(ctx, copied); err != nil {
+		return err
+	}
+	r.Log.Info("Deleted a copy of one of the waker's EndpointSlices", "namespace", copied.Namespace, "name", copied.Name)
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if d.copied == copied {
+		d.copied = nil
+	}
+	return nil
+}
+
 func (r *Router) syncSlice(ctx context.Context, name frontdoor.Name) error {
 	r.lock.Lock()
 	have := r.doorOf(name).slice
-	want, err := r.wantedSlice(name, r.doorOf(name))
+	want := r.wantedSlice(name, r.doorOf(name))
 	r.lock.Unlock()
-	isToChange := err == nil && want != have
+	var err error
+	isToChange := want != have
 	if isToChange {
 		err = r.write(ctx, have, want)
 	}
@@ -98,65 +107,10 @@ func failureOf(name frontdoor.Name, err error) string {
 		return ""
 	}
 	cause := err.Error()
-	isOurOwn := errors.Is(err, errNoPort) || errors.Is(err, errNoOwner)
-	if !isOurOwn && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown {
+	if !errors.Is(err, errNoOwner) && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown {
 		cause = "the API server does not answer"
 	}
 	return fmt.Sprintf("no request to the Service %s will wake it, as its EndpointSlice cannot be written: %s", name.Service, cause)
-}
-
-// wantedSlice returns the door's own slice if that is to stay as it is, and nil if there is to be none.
-func (r *Router) wantedSlice(name frontdoor.Name, d *door) (*discoveryv1.EndpointSlice, error) {
-	if !r.isLoaded {
-		return d.slice, nil
-	}
-	if frontdoor.ObstacleOf(d.service) != frontdoor.NoObstacle {
-		return nil, nil
-	}
-	family, endpoints := r.wakerEndpoints(d.service)
-	switch {
-	case len(endpoints) == 0, d.slice != nil && d.slice.AddressType != family:
-		// A slice that leads to a dead waker would fail a share of the requests, even beside ready Pods.
-		return nil, nil
-	case d.awaitsReconciles():
-		return d.slice, nil
-	case d.needsWaker():
-		d.unwantedSince = time.Time{}
-	case d.slice == nil:
-		return nil, nil
-	default:
-		d.unwantedSince = cmp.Or(d.unwantedSince, r.Clock.Now())
-		if r.comesLater(name, d.unwantedSince.Add(sliceLingers)) {
-			return d.slice, nil
-		}
-		return nil, nil
-	}
-	return r.sliceLeadingTo(name, d, family, endpoints)
-}
-
-func (r *Router) sliceLeadingTo(name frontdoor.Name, d *door, family discoveryv1.AddressType, wakers []discoveryv1.Endpoint) (*discoveryv1.EndpointSlice, error) {
-	want := frontdoor.NewSlice(name, d.info())
-	want.AddressType = family
-	for _, port := range slices.DeleteFunc(slices.Clone(d.service.Spec.Ports), func(p corev1.ServicePort) bool { return !frontdoor.IsTCP(p) }) {
-		number, err := r.ports.offer(servicePort{name, port.Name}, r.Clock.Now())
-		if err != nil {
-			return nil, err
-		}
-		want.Ports = append(want.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &number, Protocol: new(corev1.ProtocolTCP), AppProtocol: port.AppProtocol})
-	}
-	have := d.slice
-	if have == nil {
-		return want, nil
-	}
-	if len(have.Endpoints) > 0 || !r.comesLater(name, d.created.Add(wakerOpensPort)) {
-		want.Endpoints = wakers
-	}
-	same := equality.Semantic.DeepDerivative(want.Annotations, have.Annotations) && equality.Semantic.DeepEqual(want.Ports, have.Ports)
-	if same && equality.Semantic.DeepEqual(want.Endpoints, have.Endpoints) {
-		return have, nil
-	}
-	want.ResourceVersion, want.OwnerReferences = have.ResourceVersion, have.OwnerReferences
-	return want, nil
 }
 
 // comesLater reports whether a time is still ahead, and if so queues the door for then.
@@ -168,33 +122,7 @@ func (r *Router) comesLater(name frontdoor.Name, at time.Time) bool {
 	return wait > 0
 }
 
-// wakerEndpoints returns the ready wakers in the Service's first IP family. Load balancers of clouds need their nodes and
-// Pods, and some proxies need all three conditions.
-func (r *Router) wakerEndpoints(service *corev1.Service) (family discoveryv1.AddressType, endpoints []discoveryv1.Endpoint) {
-	family = discoveryv1.AddressTypeIPv4
-	if len(service.Spec.IPFamilies) > 0 {
-		family = discoveryv1.AddressType(service.Spec.IPFamilies[0])
-	}
-	for _, slice := range r.wakers {
-		if slice.AddressType != family {
-			continue
-		}
-		for _, waker := range frontdoor.ReadyEndpoints(slice) {
-			endpoint := discoveryv1.Endpoint{
-				Addresses: waker.Addresses[:1], NodeName: waker.NodeName, Zone: waker.Zone, TargetRef: waker.TargetRef,
-				Conditions: discoveryv1.EndpointConditions{Ready: new(true), Serving: new(true), Terminating: new(false)},
-			}
-			if slice.Labels[withoutTargetRef] == "true" {
-				endpoint.TargetRef = nil
-			}
-			endpoints = append(endpoints, endpoint)
-		}
-	}
-	slices.SortFunc(endpoints, func(a, b discoveryv1.Endpoint) int { return cmp.Compare(a.Addresses[0], b.Addresses[0]) })
-	return family, endpoints
-}
-
-// setSlice records a door's slice, or that it has none. It reports whether that changes where the Service leads.
+// setSlice records a door's slice, or that it has none. It reports whether that concerns the members.
 func (r *Router) setSlice(d *door, slice *discoveryv1.EndpointSlice) (isNews bool) {
 	now := r.Clock.Now()
 	forPorts := func(of *discoveryv1.EndpointSlice, do func(number int32, by servicePort)) {
@@ -204,8 +132,15 @@ func (r *Router) setSlice(d *door, slice *discoveryv1.EndpointSlice) (isNews boo
 	}
 	forPorts(d.slice, func(_ int32, by servicePort) { r.ports.free(by, now) })
 	forPorts(slice, func(number int32, by servicePort) { r.ports.claim(number, by, now) })
-	if d.slice == nil {
-		d.created, d.unwantedSince = now, time.Time{}
+	lackedPorts, failedDial := d.lacksPorts(), d.failedDial
+	if d.slice == nil || lackedPorts {
+		d.hasPortsSince = now
+	}
+	switch {
+	case slice == nil:
+		d.failedDial, d.unwantedSince = "", time.Time{}
+	case d.slice == nil && frontdoor.InfoOf(slice).FailedDial.IsFailure():
+		d.failedDial = frontdoor.InfoOf(slice).FailedDial // An earlier run has written it.
 	}
 	d.slice = slice
 	leads, led := slice != nil && len(slice.Endpoints) > 0, !d.leadsToWaker.IsZero()
@@ -214,7 +149,7 @@ func (r *Router) setSlice(d *door, slice *discoveryv1.EndpointSlice) (isNews boo
 	} else if !led {
 		d.leadsToWaker = now
 	}
-	return leads != led
+	return leads != led || d.lacksPorts() != lackedPorts || d.failedDial != failedDial
 }
 
 // write creates, updates or deletes a slice. It fills in want from the reply.

@@ -18,6 +18,8 @@ func TestWhenADoorLeadsToTheWaker(t *testing.T) {
 	}{
 		"awake":                            {hasPod: true, member: Member{Stage: frontdoor.Ready}},
 		"awake, and its Pod has crashed":   {member: Member{Stage: frontdoor.Starting}},
+		"new, and its Pod is not ready":    {member: Member{Stage: frontdoor.Starting, IsNew: true}, want: true},
+		"new, and its Pod is ready":        {hasPod: true, member: Member{Stage: frontdoor.Ready, IsNew: true}},
 		"about to sleep":                   {hasPod: true, member: Member{Stage: frontdoor.Ready, Listens: true}, want: true},
 		"asleep":                           {member: Member{Stage: frontdoor.Asleep, Listens: true}, want: true},
 		"put to sleep":                     {member: Member{Stage: frontdoor.Off, RefusesUntil: morning}, want: true},
@@ -52,7 +54,7 @@ func TestASliceFollowsTheCluster(t *testing.T) {
 		want   []string
 	}{
 		"a rollout of the waker": {func(w world) { w.setWakers("192.0.2.3", "192.0.2.2") }, []string{"192.0.2.2", "192.0.2.3"}},
-		"no waker is ready":      {func(w world) { w.setWakers() }, nil},
+		"the waker is removed":   {func(w world) { w.wakerChanged(kubernetesSlice(wakerService), false) }, nil},
 		"the Service is deleted": {func(w world) { w.serviceChanged(w.doors[webDoor].service, false) }, nil},
 		"the workload is gone":   {func(w world) { w.Set(web, Member{}) }, nil},
 		"the slice is deleted, and the watch delivers an old version": {func(w world) {
@@ -127,5 +129,21 @@ func TestTheWakersRoleOwnsASlice(t *testing.T) {
 		if owners := w.storedSlice().OwnerReferences; len(owners) != 1 || owners[0].Kind != "ClusterRole" || owners[0].UID != wakersRole().GetUID() {
 			t.Errorf("with the namespace %q, the owners are %v", namespace, owners)
 		}
+	}
+}
+
+func TestACopyMakesWayForASliceOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	copied := frontdoor.NewSlice(webDoor, frontdoor.Info{})
+	copied.UID, copied.Endpoints = "restored", kubernetesSlice(webDoor, "192.0.2.99").Endpoints
+	frontdoor.Seal(copied, "original")
+	must(t, w.Feed.API.Create(t.Context(), copied))
+	w.sliceChanged(copied, true)
+	w.sync()
+	w.mustLeadTo()
+	w.sleep()
+	w.mustLeadTo("192.0.2.1")
+	if slice := w.storedSlice(); !frontdoor.IsSealed(slice) || !frontdoor.IsOurs(slice) {
+		t.Errorf("the new slice is %v", slice)
 	}
 }

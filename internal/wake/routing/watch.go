@@ -93,9 +93,10 @@ func (r *Router) follow(parent context.Context) error {
 	}
 	r.setLoaded(true)
 	r.Log.Info("Wake on request is on")
+	go r.followRoutes(ctx)
 
 	for r.pause(ctx); ctx.Err() == nil; r.pause(ctx) {
-		if r.isWakerInstalled() {
+		if r.checkWakers() {
 			continue
 		}
 		if err := r.Feed.AuthorizeRouter(ctx); cluster.IsDenied(err) {
@@ -116,12 +117,6 @@ func isLoadedSoon(ctx context.Context, loaded <-chan struct{}) bool {
 	return false
 }
 
-func (r *Router) isWakerInstalled() bool {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	return len(r.wakers) > 0
-}
-
 func (r *Router) setLoaded(isLoaded bool) {
 	r.changeAll(func() bool {
 		r.isLoaded = isLoaded
@@ -132,25 +127,16 @@ func (r *Router) setLoaded(isLoaded bool) {
 // turnOff leaves only the members, with no waker.
 func (r *Router) turnOff() {
 	r.changeAll(func() bool {
-		isNews := !r.isLoaded || r.hasWaker()
-		r.isLoaded = true
-		clear(r.wakers)
+		isNews := !r.isLoaded || r.wakers.isInstalled() || r.hasRoutes
+		r.isLoaded, r.wakers, r.hasRoutes = true, newWakers(), false
+		clear(r.routes)
+		clear(r.exposed)
 		for _, d := range r.doors {
 			r.setSlice(d, nil)
-			d.service, d.lease = nil, nil
+			d.service, d.copied, d.lease, d.dialLease = nil, nil, nil, nil
 			d.withReadyPods.Clear()
 		}
 		return isNews
-	})
-}
-
-func (r *Router) wakerChanged(slice *discoveryv1.EndpointSlice, exists bool) {
-	r.changeAll(func() bool {
-		hadWaker := r.hasWaker()
-		if r.wakers[slice.Name] = slice; !exists {
-			delete(r.wakers, slice.Name)
-		}
-		return r.hasWaker() != hadWaker
 	})
 }
 
@@ -161,6 +147,7 @@ func (r *Router) serviceChanged(service *corev1.Service, exists bool) {
 		}
 		return true
 	})
+	r.updateExposed(service.Namespace)
 }
 
 func (r *Router) sliceChanged(slice *discoveryv1.EndpointSlice, exists bool) {
@@ -169,10 +156,13 @@ func (r *Router) sliceChanged(slice *discoveryv1.EndpointSlice, exists bool) {
 		if exists && len(frontdoor.ReadyPods(slice)) > 0 {
 			d.withReadyPods.Insert(slice.Name)
 		}
+		if exists && frontdoor.IsCopy(slice) {
+			d.copied = slice
+		}
 		// A deletion that the watch has missed comes with an old version, so it is known by its UID.
-		isDeleted := !exists && d.slice != nil && d.slice.UID == slice.UID
+		isLost := (!exists || frontdoor.IsCopy(slice)) && d.slice != nil && d.slice.UID == slice.UID
 		switch {
-		case isDeleted:
+		case isLost:
 			return r.setSlice(d, nil)
 		case exists && frontdoor.IsOurs(slice) && !isOlder(slice, d.slice):
 			return r.setSlice(d, slice)

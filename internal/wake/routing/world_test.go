@@ -22,10 +22,11 @@ import (
 const webPods = "app=web"
 
 var (
-	night   = time.Date(2030, 1, 7, 3, 0, 0, 0, time.UTC)
-	webDoor = frontdoor.Name{Namespace: "shop", Service: "web"}
-	web     = decide.Ref{Kind: "deployment", Namespace: "shop", Name: "web"}
-	db      = decide.Ref{Kind: "deployment", Namespace: "shop", Name: "db"}
+	night        = time.Date(2030, 1, 7, 3, 0, 0, 0, time.UTC)
+	webDoor      = frontdoor.Name{Namespace: "shop", Service: "web"}
+	wakerService = frontdoor.Name{Namespace: "home", Service: frontdoor.WakerName}
+	web          = decide.Ref{Kind: "deployment", Namespace: "shop", Name: "web"}
+	db           = decide.Ref{Kind: "deployment", Namespace: "shop", Name: "db"}
 )
 
 // world is a Router that is not started: a test plays its watches and its workers. It has one waker, and the Service web.
@@ -70,7 +71,7 @@ func kubernetesSlice(of frontdoor.Name, addresses ...string) *discoveryv1.Endpoi
 }
 
 func (w world) setWakers(addresses ...string) {
-	w.wakerChanged(kubernetesSlice(frontdoor.Name{Namespace: w.Feed.Home, Service: frontdoor.WakerName}, addresses...), true)
+	w.wakerChanged(kubernetesSlice(wakerService, addresses...), true)
 }
 
 func (w world) setPods(addresses ...string) {
@@ -90,8 +91,9 @@ func (w world) sleep() {
 
 func (w world) sync() {
 	w.t.Helper()
+	must(w.t, w.deleteCopy(w.t.Context(), webDoor))
 	must(w.t, w.syncSlice(w.t.Context(), webDoor))
-	must(w.t, w.syncLease(w.t.Context(), webDoor))
+	must(w.t, w.syncLeases(w.t.Context(), webDoor))
 }
 
 // settle takes the door through both steps of a new slice, or of one that lingers.

@@ -1,0 +1,33 @@
+package frontdoor
+
+import (
+	"slices"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+func TestTheServicesOfAnIngress(t *testing.T) {
+	var ingress networkingv1.Ingress
+	if err := yaml.Unmarshal([]byte(`spec: {defaultBackend: {service: {name: web}}, rules: [{host: bare.example},
+  {http: {paths: [{backend: {service: {name: api}}}, {backend: {resource: {kind: Bucket, name: files}}}]}}]}`), &ingress); err != nil {
+		t.Fatal(err)
+	}
+	if got := RouteOfIngress(&ingress).Services; !slices.Equal(got, []string{"web", "api"}) {
+		t.Errorf("it leads to %v", got)
+	}
+}
+
+func TestTheServicesOfAnHTTPRoute(t *testing.T) {
+	var route unstructured.Unstructured
+	if err := yaml.Unmarshal([]byte(`{metadata: {namespace: shop}, spec: {rules: [{}, {backendRefs: [
+  {name: web, port: 80}, {name: api, group: "", kind: Service, namespace: shop}, {name: vault, namespace: bank},
+  {name: function, group: serving.knative.dev, kind: Service}]}]}}`), &route.Object); err != nil {
+		t.Fatal(err)
+	}
+	if got := RouteOfHTTPRoute(&route).Services; !slices.Equal(got, []string{"web", "api"}) {
+		t.Errorf("it leads to %v", got)
+	}
+}

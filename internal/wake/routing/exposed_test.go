@@ -1,0 +1,32 @@
+package routing
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
+)
+
+func TestAStarFollowsTheRoutes(t *testing.T) {
+	w, star := newWorld(t), []string{"*"}
+	w.sleep()
+	w.Set(web, Member{Services: star, PodLabels: webPods, Stage: frontdoor.Asleep, Listens: true})
+	w.settle()
+	w.mustLeadTo("192.0.2.1") // Until the routes are loaded, no slice is a stray one.
+
+	route := frontdoor.Route{Kind: "Ingress", Namespace: "shop", Name: "web", Services: []string{"web", "missing"}}
+	w.routeChanged(route, true)
+	w.hasRoutes = true
+	w.settle()
+	w.mustLeadTo("192.0.2.1")
+	if known := w.FrontDoors(web, star, webPods); !slices.Equal(known.Exposed, []string{"web"}) || len(known.Problems) > 0 || known.AwaitsWaker {
+		t.Errorf("with a route, it knows %+v", known)
+	}
+
+	w.routeChanged(route, false)
+	w.settle()
+	w.mustLeadTo()
+	if known := w.FrontDoors(web, star, webPods); !known.IsExposedKnown || len(known.Exposed)+len(known.Problems) > 0 || known.AwaitsWaker {
+		t.Errorf("without one, it knows %+v", known)
+	}
+}
