@@ -90,6 +90,15 @@ linters:
             - github.com/kube-offhours/offhours/internal/engine
             - github.com/kube-offhours/offhours/internal/kube
             - github.com/kube-offhours/offhours/internal/wake/frontdoor
+        # It knows Prometheus, and not the cluster.
+        prometheus:
+          files: ["**/internal/prom/**", "**/internal/signals/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/kube-offhours/offhours
+          allow:
+            - github.com/kube-offhours/offhours/internal/engine
+            - github.com/kube-offhours/offhours/internal/prom
         # It has no client.
         view:
           files: ["**/internal/view/**", "!$test"]
@@ -140,6 +149,8 @@ linters:
             - github.com/kube-offhours/offhours/internal/base
             - github.com/kube-offhours/offhours/internal/engine
             - github.com/kube-offhours/offhours/internal/kube
+            - github.com/kube-offhours/offhours/internal/prom
+            - github.com/kube-offhours/offhours/internal/signals
             - github.com/kube-offhours/offhours/internal/wake/frontdoor
             - github.com/kube-offhours/offhours/internal/wake/routing
             - github.com/kube-offhours/offhours/schedule

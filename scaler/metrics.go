@@ -88,7 +88,7 @@ func (m *metrics) Start(ctx context.Context) error {
 
 func (m *metrics) count(ref decide.Ref, d decide.Decision, dueSince time.Time) {
 	change := d.Change
-	if change == decide.Wake && d.Cause == decide.InUse {
+	if change == decide.Wake && d.Cause == decide.InUse && d.State.Used.By().Signal == "" {
 		m.wakesByRequest.Inc()
 	}
 	if change == decide.NoChange {

@@ -16,6 +16,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/kube/cluster"
 	"github.com/kube-offhours/offhours/internal/kube/fairqueue"
 	"github.com/kube-offhours/offhours/internal/kube/feed"
+	"github.com/kube-offhours/offhours/internal/signals"
 	"github.com/kube-offhours/offhours/internal/wake/routing"
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -55,6 +56,8 @@ type reconciler struct {
 	metrics    *metrics
 	// router is nil in a dry run.
 	router *routing.Router
+	// asker is nil without a Prometheus.
+	asker *signals.Asker
 }
 
 func newReconciler(api *cluster.Client, fleet *workload.Fleet, queue *fairqueue.Queue[job], clk clock.Clock, log logr.Logger, dryRun bool) *reconciler {
@@ -86,6 +89,7 @@ func (r *reconciler) gather(ref decide.Ref) workload.Gathered {
 		return g
 	}
 	g.FrontDoors = r.router.FrontDoors(ref, g.Policy.WakeOn, g.Object.PodLabels)
+	g.Signals = r.asker.Signals(ref, g.Policy.AwakeWhile)
 	g.UndoLead = r.undoLead()
 	if r.previousLeaderSeen != nil {
 		g.PreviousRunEnded = decide.StampOf(r.previousLeaderSeen())

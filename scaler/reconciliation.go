@@ -120,6 +120,7 @@ func (p *reconciliation) finish(err error) {
 	remembered := p.tracked.remembering(current.Input)
 	current.Workload = remembered.Workload
 	p.router.Set(p.ref, p.member(current, err != nil))
+	p.asker.Set(p.ref, p.signalsToAsk(remembered))
 	if current.Object != nil {
 		p.tracked.gauges.observed(current.Input, remembered.IsStopping())
 		p.tracked.neighbours = p.viewOf(remembered, p.decision)
@@ -224,6 +225,7 @@ func (p *reconciliation) forget() {
 	p.tracked = tracked{}
 	p.tracker.remove(p.ref)
 	p.router.Set(p.ref, routing.Member{})
+	p.asker.Set(p.ref, nil)
 	p.scheduler.Set(p.ref, time.Time{})
 	p.publish()
 }

@@ -61,6 +61,9 @@ func Add(mgr manager.Manager, options Options) error {
 			return fmt.Errorf("adding the router: %w", err)
 		}
 	}
+	if err := r.addSignals(mgr, parsed); err != nil {
+		return err
+	}
 	c, err := controller.NewTyped(controllerName, mgr, controller.TypedOptions[job]{
 		Reconciler:              r,
 		MaxConcurrentReconciles: workers * (1 + sparesForEachWorker),

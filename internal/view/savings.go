@@ -59,7 +59,7 @@ type Gaps struct {
 	// WithoutRequests is those that lose pods whose requests are unknown. Even a template without any may get some from a
 	// LimitRange, an operator or a webhook.
 	WithoutRequests []string `json:"withoutRequests,omitempty"`
-	// IfUnused is those that are on demand, or that a request wakes. No forecast knows how much they will be used.
+	// IfUnused is those that are on demand, or that use keeps awake. No forecast knows how much they will be used.
 	IfUnused []string `json:"ifUnused,omitempty"`
 	// LeftOut says which fire too often to be forecast.
 	LeftOut []string `json:"leftOut,omitempty"`
@@ -79,7 +79,7 @@ func (s *Snapshot) Savings(ctx context.Context, from time.Time, prices Prices) (
 		} else if err != nil {
 			savings.LeftOut = append(savings.LeftOut, fmt.Sprintf("%s in %s is not counted, as %v", ref, ref.Namespace, err))
 		}
-		if in, _ := s.Fleet.Lookup(ref); sleeps && (in.Policy.OnDemand || len(in.Policy.WakeOn) > 0) {
+		if in, _ := s.Fleet.Lookup(ref); sleeps && (in.Policy.OnDemand || len(in.Policy.WakeOn)+len(in.Policy.AwakeWhile) > 0) {
 			savings.IfUnused = append(savings.IfUnused, ref.String())
 		}
 		hours := replicaHours / weeksAveraged

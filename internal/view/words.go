@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/kube-offhours/offhours/internal/base/usertext"
@@ -138,6 +139,8 @@ func (s *Snapshot) problems(row Row, d decide.Decision) (warnings []string) {
 		return append(warnings, row.Ignored)
 	case isLabelled && row.RestoreReplicas == nil:
 		return append(warnings, "its label offhours/restore-replicas is missing or unreadable; set it to the count to wake to")
+	case d.State.SilentSignal != "":
+		return append(warnings, "the signal "+d.State.SilentSignal+" had no answer; its SignalFailed Event has the cause")
 	case row.State == Contested:
 		return append(warnings, "another writer keeps raising it; its Contested Event has the fix")
 	default:
@@ -163,6 +166,8 @@ func caveatOf(in decide.Input) string {
 	switch p := in.Policy; {
 	case len(in.FrontDoorNames()) > 0 && p.HasHours():
 		return fmt.Sprintf("That is if nobody uses it: a request to %s wakes it for %s.", usertext.Some(in.FrontDoorsInWords()), Roughly(p.WakeFor))
+	case len(p.AwakeWhile) > 0 && p.HasHours():
+		return fmt.Sprintf("That is if nobody uses it: each sleep is put off while the signal %s is above 0.", strings.Join(p.AwakeWhile, " or "))
 	case p.OnDemand:
 		return "That is if nobody uses it: a deploy or a wake brings it up."
 	default:

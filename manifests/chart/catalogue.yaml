@@ -25,6 +25,7 @@ keys:
 - wake-on
 - wake-for
 - wake-ignore
+- awake-while
 - exclude
 - after
 - kinds

@@ -23,6 +23,7 @@ defaults: {}
   # wakeOn: "*"
   # wakeFor: 1h
   # wakeIgnore: /healthz
+  # awakeWhile: traefik
   # exclude: false
   # kinds: deployment,statefulset
   # selector: tier != data
@@ -101,6 +102,20 @@ waker:
       memory: 64Mi
     limits:
       memory: 256Mi
+
+# Where the signals of offhours/awake-while are asked (docs/staying-awake.md).
+prometheus:
+  # Such as http://prometheus-operated.monitoring:9090. Users can read it, so it
+  # may hold no password.
+  url: ""
+  # A Secret in the release's namespace, with any of the keys token, username,
+  # password, ca.crt, tls.crt and tls.key.
+  loginSecret: ""
+
+# More signals besides traefik, ingress-nginx and istio. A query gives each
+# namespace a value: above 0 while it is in use, and else 0.
+signals: {}
+  # builds: sum by (namespace) (ci_builds_running)
 
 # Warn at `kubectl apply` about misspelt annotations. It never blocks.
 # Needs Kubernetes 1.30 and cluster rights.

@@ -93,6 +93,7 @@ func TestAlertsAndDashboardUseWhatIsServed(t *testing.T) {
 	// As the administrator, so that its Lease can be apart from other tests'.
 	ctl := ns.newController(controlplane.ControllerOptions{
 		Config: ns.Config, Flags: []string{"--namespaces=" + ns.name, "--leader-elect", "--controller-namespace=" + ns.name},
+		Env: []string{"OFFHOURS_PROMETHEUS_URL=http://" + freeAddress(t)}, // It is never asked.
 	})
 	ctl.start()
 	web := controlplane.Deployment(ns.name, "web", 3, annotations{"offhours/asleep-until": instant(in(time.Hour))})

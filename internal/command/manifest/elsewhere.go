@@ -223,7 +223,7 @@ func (s search) lintHandedOn(ours []field, where place) {
 	// Whether a number becomes a string is up to the tool that is handed it.
 	handedOn := s.readGroup(ours, Warning)
 	s.handsOn = s.handsOn || len(handedOn.keys) > 0
-	for _, fault := range policy.Check(handedOn.annotations, where.sourceOf(handedOn.annotations), s.set.calendars) {
+	for _, fault := range s.set.resolver.Check(handedOn.annotations, where.sourceOf(handedOn.annotations)) {
 		s.reportFaultAt(handedOn.keys[fault.Key], fault, expression)
 	}
 }

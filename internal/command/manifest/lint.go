@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kube-offhours/offhours/internal/base/holidays"
 	"github.com/kube-offhours/offhours/internal/base/usertext"
 	"github.com/kube-offhours/offhours/internal/engine/kinds"
 	"github.com/kube-offhours/offhours/internal/engine/policy"
@@ -44,7 +43,7 @@ func (d *document) takesAnnotations() bool {
 }
 
 // lint finds what is wrong with the document's own annotations.
-func (d *document) lint(calendars *holidays.Calendars, inUse map[annotation]bool) {
+func (d *document) lint(resolver *policy.Resolver, inUse map[annotation]bool) {
 	if len(d.keys) == 0 || !d.lintIdentity() {
 		return
 	}
@@ -56,7 +55,7 @@ func (d *document) lint(calendars *holidays.Calendars, inUse map[annotation]bool
 	if d.kind() == kinds.Namespaces {
 		source = policy.FromNamespace
 	}
-	for _, fault := range policy.Check(d.annotations, source, calendars) {
+	for _, fault := range resolver.Check(d.annotations, source) {
 		d.reportFault(fault)
 	}
 }

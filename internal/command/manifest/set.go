@@ -41,6 +41,7 @@ type Set struct {
 	origins   map[decide.Ref]*document
 	obstacles map[frontdoor.Name]frontdoor.Obstacle
 	calendars *holidays.Calendars
+	resolver  *policy.Resolver
 	budget    budget
 }
 
@@ -67,13 +68,14 @@ func (s *Set) read(files []File, namespace, command string) (*Set, error) {
 	if err := limitObjects(s.documents); err != nil {
 		return nil, err
 	}
-	s.Fleet = workload.NewFleet(s.readSettings().Config)
-	s.calendars = s.readCalendars()
+	config := s.readSettings().Config
+	s.Fleet, s.calendars = workload.NewFleet(config), s.readCalendars()
+	s.resolver = policy.NewResolver(config.Defaults).WithCalendars(s.calendars)
 	s.Fleet.SetCalendars(workload.Calendars{Named: s.calendars})
 	s.lintKustomizations(files, command)
 	inUse := s.annotationsInUse()
 	for _, d := range s.documents {
-		d.lint(s.calendars, inUse)
+		d.lint(s.resolver, inUse)
 		s.lintElsewhere(d)
 		s.count(d)
 		if !s.NeedsRendering {

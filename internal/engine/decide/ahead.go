@@ -12,6 +12,7 @@ type preparation struct {
 
 // preparations is all that is done ahead of a sleep.
 var preparations = []preparation{
+	{signalLead, askSignals},
 	{undoLead, storeUndo},
 }
 

@@ -30,6 +30,8 @@ type Decision struct {
 	Parked bool
 	// Listens means that requests to its front doors are to go through the waker, because it is outside its hours, or soon will be.
 	Listens bool
+	// AsksSignals means that it needs Readings of the signals in its offhours/awake-while, because it soon sleeps.
+	AsksSignals bool
 	// RefusesUntil is the asleep-until under which no request wakes it, or zero.
 	RefusesUntil time.Time
 	// WakesOnRequest means that a request to one of its front doors would wake it.
@@ -131,6 +133,7 @@ const (
 	ReasonContested       Reason = "Contested"
 	ReasonSkipped         Reason = "Skipped"
 	ReasonOrderTimeout    Reason = "OrderTimeout"
+	ReasonSignalFailed    Reason = "SignalFailed"
 	ReasonScaleFailed     Reason = "ScaleFailed"
 )
 

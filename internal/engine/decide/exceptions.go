@@ -14,6 +14,7 @@ var exceptions = []exception{
 	{Asleep, raisedWithoutAStart},
 	{Asleep, contested},
 	{Asleep, held},
+	{Asleep, heldForSignal},
 	{Awake, writtenBackAfterWake},
 }
 

@@ -25,6 +25,7 @@ var gates = []gate{
 	{Sleep, dependentsGoFirst},
 	{Wake, dependenciesGoFirst},
 	{Sleep, rolloutIsRunning},
+	{Sleep, signalsAreAsked},
 	{Sleep, wakerTakesOver},
 	{anyWrite, writesAreUndone},
 	{anyWrite, deployIsUnderWay},

@@ -9,19 +9,24 @@ func held(f *Facts, off Intent) (Intent, bool) {
 	if hold == nil {
 		return off, false
 	}
+	return f.heldFrom(*hold, off), true
+}
+
+// heldFrom returns the hold that counts from a disturbance, or the sleep if that hold is over or has nothing to keep.
+func (f *Facts) heldFrom(hold disturbance, off Intent) Intent {
 	off.rounds = hold.rounds
 	end := hold.at.Time().Add(f.Policy.Grace)
 	switch hasPodsToKeep := f.isLoweredBy(f.asleepValues()) || f.deployWakes(); {
 	case f.Policy.Grace == 0, !hasPodsToKeep:
-		return off, true
+		return off
 	case hasPassed(end, f.now):
 		off.From, off.followsHold = end, true
-		return off, true
+		return off
 	}
 	cause := OnHold{trigger: hold.trigger, during: off.Cause, graceEnds: end, offUntil: off.Until}
 	cause.Until = Earliest(cause.sleepsAt(f), off.Until)
 	interval := Interval{hold.at.Time(), cause.Until}
-	return Intent{claim: claim{Phase: Held, Cause: cause, Interval: interval, asleepUntil: off.asleepUntil}, rounds: hold.rounds}, true
+	return Intent{claim: claim{Phase: Held, Cause: cause, Interval: interval, asleepUntil: off.asleepUntil}, rounds: hold.rounds}
 }
 
 // holdOwed returns the disturbance from which the workload's grace counts in this off period, or nil if it is owed none.
@@ -71,6 +76,8 @@ func (f *Facts) holdOfKeptUpWorkload(off Intent) *disturbance {
 		return nil
 	case f.wasRaisedAbove(f.lastCount()):
 		return &disturbance{at: f.stamp, trigger: raisedBy{f.SetBy}, rounds: f.State.Rounds}
+	case f.State.SilentSignal != "":
+		return &disturbance{at: f.State.Since, trigger: leftWithoutAnswer{f.State.SilentSignal}, rounds: f.State.Rounds}
 	default:
 		return &disturbance{at: f.State.Since, trigger: earlierDisturbance{}, rounds: f.State.Rounds}
 	}

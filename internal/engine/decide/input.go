@@ -26,6 +26,7 @@ type Input struct {
 	// After is the workloads that Policy.After names, whether they exist or not.
 	After      []Ref
 	FrontDoors FrontDoors
+	Signals    Signals
 	// Notes says who set the overrides, where that is known.
 	Notes []policy.Note
 	// LatestApply is the latest one to any object in the workload's namespace, or to the Namespace.

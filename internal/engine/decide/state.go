@@ -54,6 +54,8 @@ type State struct {
 	Template uint32
 	// Rounds counts the raises in a row that came soon after offhours had lowered it.
 	Rounds int32
+	// SilentSignal is the signal for whose lack of an answer the workload is held.
+	SilentSignal string
 	// Generation is the workload's at the time when the undo was stored, if the count was to follow in another write.
 	Generation int64
 }

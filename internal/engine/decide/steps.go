@@ -88,7 +88,7 @@ func (f *Facts) keptUpValues(intent Intent) Values {
 		Replicas: replicas, Autoscalers: f.autoscalersAwake(f.window.Latest, 0),
 		State: State{
 			Phase: intent.Phase, Restore: f.saved(), Last: CountOf(last), Since: StampOf(intent.From), Rounds: intent.rounds,
-			Override: intent.asleepUntil, Seen: f.seenLabel(f.window.Latest), Template: template,
+			Override: intent.asleepUntil, Seen: f.seenLabel(f.window.Latest), Template: template, SilentSignal: silentSignalOf(intent),
 		},
 	}
 }

@@ -21,6 +21,7 @@ type Use struct {
 // useSources is all the ways in which offhours sees use. Each returns its latest Use, or nil.
 var useSources = []func(f *Facts) *Use{
 	latestRequest,
+	useBySignal,
 }
 
 // Usage is the latest Use that has counted, and until when that keeps the workload awake.

@@ -32,7 +32,7 @@ func (e evaluation) eventsOfStep(d Decision) []Event {
 	if hold, isHeld := e.intent.Cause.(OnHold); isHeld {
 		event.HeldFor = hold.trigger.describe(e.Facts)
 	}
-	return []Event{event}
+	return append([]Event{event}, e.signalWarnings()...)
 }
 
 func (f *Facts) waitingEvent(d Decision, wait Wait) Event {

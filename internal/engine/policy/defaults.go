@@ -15,11 +15,12 @@ import (
 // SelectorFlag is the name of the flag that says which Namespaces the default start, stop and hours reach.
 const SelectorFlag = "default-namespace-selector"
 
-// Defaults is the controller's --default-* flags. The zero value has none.
+// Defaults is the controller's --default-* flags, and the names of its signals. The zero value has no default.
 type Defaults struct {
 	values          Annotations
 	withoutSchedule Annotations
 	selector        labels.Selector
+	signals         definedSignals
 }
 
 // ParseDefaults checks the values of the --default-* flags.

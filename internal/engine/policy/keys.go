@@ -23,6 +23,7 @@ const (
 	WakeOn        Key = Prefix + "wake-on"
 	WakeFor       Key = Prefix + "wake-for"
 	WakeIgnore    Key = Prefix + "wake-ignore"
+	AwakeWhile    Key = Prefix + "awake-while"
 	Exclude       Key = Prefix + "exclude"
 	After         Key = Prefix + "after"
 	Kinds         Key = Prefix + "kinds"
@@ -105,13 +106,14 @@ var Definitions = []Definition{
 		read: into(parseServices, func(d *draft) *[]string { return &d.WakeOn }),
 	},
 	{
-		Key: WakeFor, Default: "1h", Help: "how long a request keeps a workload awake", Places: anywhere,
+		Key: WakeFor, Default: "1h", Help: "how long a request or a signal keeps a workload awake", Places: anywhere,
 		read: into(parseWakeFor, func(d *draft) *time.Duration { return &d.WakeFor }),
 	},
 	{
 		Key: WakeIgnore, Help: "the path prefixes and user agents that wake nothing", Places: anywhere,
 		read: into(parseIgnored, func(d *draft) *[]string { return &d.WakeIgnore }),
 	},
+	{Key: AwakeWhile, Help: "the signals that put off a sleep, such as traefik", Places: anywhere, read: (*draft).readAwakeWhile},
 	{
 		Key: Exclude, Help: "whether offhours leaves the workload alone", Places: anywhere,
 		read: into(parseBoolean, func(d *draft) *bool { return &d.Excluded }),

@@ -28,13 +28,14 @@ var builtIn = func() Policy {
 type draft struct {
 	Policy
 	calendars     *holidays.Calendars
+	signals       definedSignals
 	starts, stops []schedule.Entry
 	hours         schedule.Hours
 }
 
 // parse makes a Policy of the settings. It goes on past a fault, so that it finds all of them.
-func parse(settings []Setting, calendars *holidays.Calendars) *Policy {
-	d := draft{calendars: calendars, Policy: builtIn}
+func parse(settings []Setting, calendars *holidays.Calendars, signals definedSignals) *Policy {
+	d := draft{calendars: calendars, signals: signals, Policy: builtIn}
 	d.Settings = settings
 	for _, setting := range settings {
 		if err := d.read(setting); err != nil {
@@ -47,7 +48,7 @@ func parse(settings []Setting, calendars *holidays.Calendars) *Policy {
 	}
 	if d.Excluded || len(d.Faults) > 0 {
 		d.Schedule, d.Overrides, d.StopOnly, d.Alternates, d.Counted = nil, nil, false, false, false
-		d.OnDemand, d.WakeOn = false, nil
+		d.OnDemand, d.WakeOn, d.AwakeWhile = false, nil, nil
 	}
 	// The order of Keys has put awake-until before asleep-until.
 	slices.SortStableFunc(d.Overrides, func(a, b Override) int { return precedence(a.Source) - precedence(b.Source) })

@@ -51,6 +51,8 @@ type Policy struct {
 	// WakeOn is the Services whose requests keep the workload awake for WakeFor, unless WakeIgnore matches. It may hold ExposedServices.
 	WakeOn, WakeIgnore []string
 	WakeFor            time.Duration
+	// AwakeWhile is the signals that count as use, and so keep a running workload awake for WakeFor too.
+	AwakeWhile []string
 }
 
 // Barrier is what keeps a schedule or an override from a workload that would otherwise inherit it.
@@ -104,10 +106,10 @@ func (p *Policy) SettingOf(key Key) Setting {
 }
 
 // BuiltInDefaults returns the Default of each key that no level sets. They have no Source. That of wake-for applies only
-// beside wake-on.
+// beside wake-on or awake-while.
 func (p *Policy) BuiltInDefaults() (defaults []Setting) {
 	for _, d := range Definitions {
-		isUnused := p.Self || (d.Key == WakeFor && len(p.WakeOn) == 0)
+		isUnused := p.Self || (d.Key == WakeFor && len(p.WakeOn)+len(p.AwakeWhile) == 0)
 		if d.Default != "" && p.SourceOf(d.Key) == "" && !isUnused {
 			defaults = append(defaults, Setting{Key: d.Key, Value: d.Default})
 		}

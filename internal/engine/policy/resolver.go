@@ -38,7 +38,7 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 	}
 	settings, barrier := inherit(subject, namespace, r.defaults)
 	policy := r.parsed.get(cacheKey(settings, barrier), func() *Policy {
-		policy := parse(settings, r.calendars)
+		policy := parse(settings, r.calendars, r.defaults.signals)
 		policy.Barrier = barrier
 		if policy.Excluded {
 			policy.Faults = nil
@@ -60,5 +60,10 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 
 // Check returns every fault in the annotations of one object, taken by itself.
 func Check(annotations Annotations, source Source, calendars *holidays.Calendars) []Fault {
-	return parse(layer{source, annotations}.all(), calendars).Faults
+	return parse(layer{source, annotations}.all(), calendars, definedSignals{}).Faults
+}
+
+// Check is the function Check, with the Resolver's calendars and signals.
+func (r *Resolver) Check(annotations Annotations, source Source) []Fault {
+	return parse(layer{source, annotations}.all(), r.calendars, r.defaults.signals).Faults
 }

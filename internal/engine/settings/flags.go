@@ -18,6 +18,11 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 		"more kinds to put to sleep, such as daemonsets.apps,rollouts.argoproj.io; or a YAML list of such names and of your own entries")
 	flags.DurationVar(&o.OrderTimeout, "order-timeout", defaultOrderTimeout,
 		"how long a change waits for those in offhours/after or for a rollout, and how long an operator may take to stop")
+	flags.StringVar(&o.PrometheusURL, "prometheus-url", "", "where the signals of offhours/awake-while are asked")
+	flags.StringVar(&o.PrometheusLoginDir, "prometheus-login-dir", "",
+		"a folder with the login for Prometheus, in any of the files token, username, password, ca.crt, tls.crt and tls.key")
+	flags.StringVar(&o.Signals, "signals", "",
+		"more signals besides traefik, ingress-nginx and istio: a YAML map from names to PromQL queries whose results have the label namespace")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "decide, log and count, and change nothing")
 	flags.StringVar(&o.DefaultNamespaceSelector, policy.SelectorFlag, "",
 		"label selector of the Namespaces that --default-hours, --default-start and --default-stop reach")

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +46,12 @@ type Options struct {
 	DefaultsSince time.Time
 	// OrderTimeout is how long a workload waits for those in offhours/after. Zero means 10 minutes.
 	OrderTimeout time.Duration
+	// PrometheusURL is where signals are asked. Without it there are none.
+	PrometheusURL string
+	// PrometheusLoginDir is a folder with any of the files token, username, password, ca.crt, tls.crt and tls.key.
+	PrometheusLoginDir string
+	// Signals is a YAML map from names for offhours/awake-while to PromQL queries, whose results have the label namespace.
+	Signals string
 	// Namespace is the controller's own, which has the named calendars and the waker. Empty means "offhours".
 	Namespace string
 	// Workers is the number of writes in flight, of which one namespace gets half at most. Those that hang do not count. Zero means 16.
@@ -66,6 +74,12 @@ type Settings struct {
 	Entries []*kinds.Kind
 	DryRun  bool
 	Config  workload.Config
+
+	// PrometheusURL is nil if there is none. It may hold a password.
+	PrometheusURL      *url.URL
+	PrometheusLoginDir string
+	// Signals has the query of each, also of the ready-made ones.
+	Signals map[string]string
 }
 
 // Watched returns the Namespaces as client-go takes them: the whole cluster is the namespace "".
@@ -88,7 +102,7 @@ func (s Settings) WatchesKind(kind *kinds.Kind) bool {
 
 // Parse reports every invalid value.
 func (o Options) Parse() (Settings, error) {
-	s := Settings{DryRun: o.DryRun, Namespaces: items(o.Namespaces)}
+	s := Settings{DryRun: o.DryRun, Namespaces: items(o.Namespaces), PrometheusLoginDir: o.PrometheusLoginDir}
 	defaults := policy.Annotations{}
 	var errs []error
 	for key, value := range o.Defaults {
@@ -100,6 +114,8 @@ func (o Options) Parse() (Settings, error) {
 	}
 	var err error
 	s.Config.Defaults, err = policy.ParseDefaults(defaults, o.DefaultNamespaceSelector)
+	errs = append(errs, err, s.readSignals(o))
+	s.Config.Defaults, err = s.Config.Defaults.WithSignals(slices.Collect(maps.Keys(s.Signals)))
 	errs = append(errs, err)
 
 	if s.Config.OrderTimeout = cmp.Or(o.OrderTimeout, defaultOrderTimeout); o.OrderTimeout < 0 {

@@ -23,6 +23,7 @@ const (
 	labelUsedBy     = policy.Prefix + "used-by"
 	labelGeneration = policy.Prefix + "generation"
 	labelTemplate   = policy.Prefix + "template"
+	labelSilent     = policy.Prefix + "silent-signal"
 
 	labelPurpose       = policy.Prefix + "purpose"
 	labelRestoreMin    = policy.Prefix + "restore-min-replicas"
@@ -60,6 +61,9 @@ func readState(labels map[string]string) decide.State {
 	state.Since, state.Override = readStamp(labels[labelSince]), readStamp(labels[labelOverride])
 	state.Rounds, state.Template = readCount(labels[labelRounds]).N, readChecksum(labels[labelTemplate])
 	state.Generation = int64(readStamp(labels[labelGeneration]))
+	if state.Phase == decide.Held {
+		state.SilentSignal = labels[labelSilent]
+	}
 	return state
 }
 
@@ -70,7 +74,7 @@ func stateLabels(state decide.State) labelSet {
 		labelRounds:     countLabel(decide.Count{N: state.Rounds, Known: state.Rounds > 0}),
 		labelGeneration: numberLabel(state.Generation),
 		labelTemplate:   numberLabel(state.Template), labelUsedAt: numberLabel(state.Used.At), labelUsedUntil: numberLabel(state.Used.Until),
-		labelUsedBy: nonEmpty(state.Used.By().Label()),
+		labelUsedBy: nonEmpty(state.Used.By().Label()), labelSilent: nonEmpty(state.SilentSignal),
 	}
 	if state.Phase != decide.Awake && !state.Restore.Known {
 		// A person may still make sense of a count that offhours cannot read, so the label is left as it is.

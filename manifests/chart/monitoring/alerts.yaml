@@ -38,6 +38,14 @@ groups:
         annotations:
           summary: "Workloads that were woken and are not ready: {{ $value }}."
           description: Look for Pending or crashing pods. Nodes, quota or an image may have gone overnight.
+      - alert: OffhoursSignalsFailing
+        expr: sum by (signal) (increase(offhours_signal_failures_total[30m]) and on (job, instance, pod) leader_election_master_status{name="offhours", namespace=~"offhours|"}) > 0
+        labels:
+          severity: warning
+          namespace: offhours
+        annotations:
+          summary: The signal {{ $labels.signal }} has no answer, so workloads sleep after their grace even if they are in use.
+          description: "`kubectl get events -A --field-selector reason=SignalFailed` gives the cause."
       - alert: OffhoursSchedulesInvalid
         expr: sum(offhours_invalid_workloads and on (job, instance, pod) leader_election_master_status{name="offhours", namespace=~"offhours|"}) > 0
         for: 30m

@@ -23,6 +23,19 @@ app.kubernetes.io/component: {{ . }}
 {{- range $key, $value := .Values.defaults }}
   {{- $_ := set $settings (printf "OFFHOURS_DEFAULT_%s" (snakecase $key | upper)) (toString $value) }}
 {{- end }}
+{{- if contains "@" .Values.prometheus.url }}
+  {{- fail "prometheus.url has a login, which users could read in the ConfigMap; put it into prometheus.loginSecret" }}
+{{- else if .Values.prometheus.url }}
+  {{- $_ := set $settings "OFFHOURS_PROMETHEUS_URL" .Values.prometheus.url }}
+{{- else if or .Values.signals .Values.prometheus.loginSecret }}
+  {{- fail "signals and prometheus.loginSecret need prometheus.url" }}
+{{- end }}
+{{- if .Values.prometheus.loginSecret }}
+  {{- $_ := set $settings "OFFHOURS_PROMETHEUS_LOGIN_DIR" "/etc/offhours/prometheus" }}
+{{- end }}
+{{- with .Values.signals }}
+  {{- $_ := set $settings "OFFHOURS_SIGNALS" (toYaml .) }}
+{{- end }}
 {{- if $settings }}{{ toYaml $settings }}{{ end }}
 {{- end }}
 

@@ -66,3 +66,15 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError
+      {{- with .Values.prometheus.loginSecret }}
+          volumeMounts:
+            - name: prometheus-login
+              mountPath: /etc/offhours/prometheus
+              readOnly: true
+      volumes:
+        - name: prometheus-login
+          secret:
+            secretName: {{ quote . }}
+            # Without the Secret, the signals fail, and the controller still wakes what sleeps.
+            optional: true
+      {{- end }}

@@ -84,3 +84,21 @@ tests:
             exp_annotations:
               summary: "Workloads that stay awake because another tool keeps raising them: 4."
               description: "`kubectl get deploy,sts -A -l offhours/state=contested` names them."
+
+  - name: one signal fails at a stop, and another only in a dry run
+    interval: 1m
+    input_series:
+      - {series: 'offhours_signal_failures_total{signal="builds"}', values: 0x10 1x60}
+      - {series: 'leader_election_master_status{name="offhours"}', values: 1x70}
+      - {series: 'offhours_signal_failures_total{signal="queue",pod="trial"}', values: 0+1x70}
+      - {series: 'leader_election_master_status{name="offhours-dry-run",namespace="offhours",pod="trial"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: OffhoursSignalsFailing, eval_time: 9m}
+      - alertname: OffhoursSignalsFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: offhours, signal: builds}
+            exp_annotations:
+              summary: The signal builds has no answer, so workloads sleep after their grace even if they are in use.
+              description: "`kubectl get events -A --field-selector reason=SignalFailed` gives the cause."
+      - {alertname: OffhoursSignalsFailing, eval_time: 60m}
