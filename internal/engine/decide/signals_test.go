@@ -26,7 +26,7 @@ func byDay(with notes, rest ...moment) []moment {
 
 func TestSignalsPutOffASleep(t *testing.T) {
 	seenInUse := moment{at: "Mon 19:59:50", do: read(busy), want: "3 awake"}
-	inUseAtTheStop := moment{at: "Mon 20:00", do: read(), want: "3 awake InUse", says: "to ignore it, remove builds from offhours/awake-while"}
+	inUseAtTheStop := moment{at: "Mon 20:00", want: "3 awake InUse", says: "to ignore it, remove builds from offhours/awake-while"}
 	playStories(t, map[string][]moment{
 		"an idle namespace sleeps on time": byDay(whileBuilding,
 			moment{at: "Mon 19:59:50", do: read(idle), want: "3 awake"},
@@ -140,5 +140,15 @@ func TestWhatASignalKeepsUpKeepsItsDependencies(t *testing.T) {
 		if d := h.reconcile(t, refOf("db")); d.Replicas != 1 || !strings.HasPrefix(d.Reason, "needed by") {
 			t.Errorf("after %+v, db is %s: %s", reading, summary(d), d.Reason)
 		}
+	}
+}
+
+func TestUseBeforeAStopHasATimerForItsEvent(t *testing.T) {
+	h := newSimulator()
+	for _, m := range byDay(whileBuilding, moment{at: "Mon 19:59:50", do: read(busy), want: "3 awake"}) {
+		h.play(t, m)
+	}
+	if !h.timer.Equal(at("Mon 20:00")) {
+		t.Errorf("the timer is at %v, and not at the stop", h.timer)
 	}
 }

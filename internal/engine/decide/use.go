@@ -104,7 +104,12 @@ type toldUse struct {
 // withUseEvent names who keeps a workload up: when use first puts off a sleep, and then once in each useEventEvery.
 func (e evaluation) withUseEvent(d Decision) Decision {
 	told, use := e.Memory.toldUse, e.State.Used.At
-	if e.intent.Cause != InUse || lastingRules.intentAt(e.Facts, e.now).Phase != Asleep {
+	if e.intent.Cause != InUse {
+		return d
+	}
+	if withoutUse := lastingRules.intentAt(e.Facts, e.now); withoutUse.Phase != Asleep {
+		// The stop changes nothing else, so only this timer brings the Event.
+		d.Recheck = Earliest(d.Recheck, withoutUse.Until)
 		return d
 	}
 	d.HowToIgnore = howToIgnore(e.State.Used.By())
