@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 
 	"github.com/go-logr/logr"
@@ -66,5 +67,19 @@ func (s *server) newManager(config *rest.Config, options manager.Options) (manag
 	if err != nil {
 		return nil, fmt.Errorf("%w; for a port in use, change --health-probe-bind-address", err)
 	}
-	return mgr, mgr.AddHealthzCheck("ping", healthz.Ping)
+	return explainingManager{mgr}, mgr.AddHealthzCheck("ping", healthz.Ping)
+}
+
+// explainingManager logs why a readiness check fails. controller-runtime withholds the reason from the kubelet, and logs
+// it only at debug level.
+type explainingManager struct{ manager.Manager }
+
+func (m explainingManager) AddReadyzCheck(name string, check healthz.Checker) error {
+	return m.Manager.AddReadyzCheck(name, func(request *http.Request) error {
+		err := check(request)
+		if err != nil {
+			m.GetLogger().Info("Not ready", "reason", err.Error())
+		}
+		return err
+	})
 }
