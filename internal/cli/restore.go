@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -52,7 +53,11 @@ func (a *app) newRestore() *cobra.Command {
 		if !*dryRun {
 			outcomes, summary = found.Restore(cmd.Context(), scope.API), "Restored %s"
 		}
-		return t.showOutcomes(outcomes, found.Failed, summary)
+		err = t.showOutcomes(outcomes, found.Failed, summary)
+		if len(found.Denied) > 0 {
+			t.note("left out the optional kinds that you may not list: " + strings.Join(found.Denied, ", "))
+		}
+		return err
 	}
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -187,6 +188,9 @@ func (ns *namespace) startControllerPod() *controller {
 	return ctl
 }
 
+// goodRestoreLog is what was restored, a summary, and one note. The API server may first warn of the tests' nginx.
+var goodRestoreLog = regexp.MustCompile(`^(Warning: would violate PodSecurity .*\n)*((.* → .*\n)+Restored .*|Nothing to restore)\nnote: left out the optional kinds .*\n$`)
+
 // runHookPod plays the kubelet for the uninstall hook's Pod.
 func (ns *namespace) runHookPod() {
 	ns.t.Helper()
@@ -195,8 +199,10 @@ func (ns *namespace) runHookPod() {
 	for _, container := range pod.Spec.Containers {
 		cmd := exec.CommandContext(ns.t.Context(), binary(ns.t), container.Args...)
 		cmd.Env = append(ns.variablesOf(container), "KUBECONFIG="+kubeconfig, "HOME="+ns.t.TempDir())
-		_, err := controlplane.Output(cmd)
-		must(ns.t, err)
+		log, err := cmd.CombinedOutput()
+		if err != nil || !goodRestoreLog.Match(log) {
+			ns.t.Fatalf("the Job ended with %v, and its log should match %s:\n%s", err, goodRestoreLog, log)
+		}
 	}
 	must(ns.t, ns.Client.Status().Patch(ns.t.Context(), pod, mergePatch(`{"status":{"phase":"Succeeded"}}`)))
 }

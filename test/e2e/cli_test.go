@@ -287,6 +287,6 @@ func TestRestoreCommand(t *testing.T) {
 	// As the Job of `helm uninstall`, which may list neither ReplicaSets nor strangers' kinds.
 	mangled.patch(`{"metadata":{"labels":{"offhours/restore-replicas":"5"}}}`)
 	job := (&namespace{cluster: c, name: mangled.key.Namespace}).member("job", "--verb=get,list,patch --resource=deploy,deploy/scale,sts,cronjobs,hpa")
-	job.sees("restore", "skipped: you may not list rollouts.argoproj.io", "deployment/mangled +0 → 5 replicas")
+	job.sees("restore", "left out the optional kinds that you may not list: .*rollouts.argoproj.io", "deployment/mangled +0 → 5 replicas")
 	job.sees("restore", "Nothing to restore")
 }

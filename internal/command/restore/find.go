@@ -23,9 +23,11 @@ import (
 type Found struct {
 	// Groups has the objects to restore in order. A workload comes after its autoscalers, which would undo its count.
 	Groups [][]*workload.Object
-	// Failed has the errors of the built-in kinds. Skipped has those of the others, which offhours may never have
-	// touched: the Job of `helm uninstall` may not list them, and must still succeed.
+	// Failed has the errors of the built-in kinds. Skipped has those of the others, which offhours may never have touched.
 	Failed, Skipped []error
+	// Denied names the optional kinds that the caller may not list. That is no failure: the Job of `helm uninstall` has
+	// rights only on the kinds that the controller was given.
+	Denied []string
 
 	fleet *workload.Fleet
 	// discoveryErr is the one in Skipped by which some kinds may be unknown, or nil.
@@ -49,7 +51,7 @@ func Find(ctx context.Context, scope inspect.Scope) (Found, error) {
 		case list.Err == nil:
 			found.fleet.Replace(list.Kind, scope.Namespace, list.Objects)
 		case apierrors.IsForbidden(list.Err) && list.Kind.Availability != kinds.BuiltIn:
-			found.Skipped = append(found.Skipped, errors.New("you may not list "+list.Kind.GroupResource().String()))
+			found.Denied = append(found.Denied, list.Kind.GroupResource().String())
 		default:
 			found.Failed = append(found.Failed, list.Err)
 		}
