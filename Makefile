@@ -17,7 +17,7 @@ MODULE := github.com/kube-offhours/offhours
 SET_VERSION = -X $(MODULE)/internal/cli.version=$(VERSION)
 export CGO_ENABLED := 0
 
-.PHONY: help demo test test-flux lint build install fuzz soak bench bench-waker bench-page manifests zones holidays image image-test deploy dist
+.PHONY: help demo test test-flux test-node test-node-docker test-node-buildah lint build install fuzz soak bench bench-waker bench-page manifests zones holidays image image-test deploy dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
@@ -28,17 +28,38 @@ demo: ## Watch workloads scale, and a request wake one, on a throwaway control p
 # The end-to-end tests mostly wait, so far more of them than cores run at once. Run in their folder, they show what is skipped.
 test: ## Run the unit and end-to-end tests; RACE=1 adds the race detector to the former
 	$(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) $$(go list ./... | grep -v '^$(MODULE)/test/')
-	go test -count=1 $$(go list ./test/... | grep -v '/e2e$$')
+	go test -count=1 $$(go list ./test/... | grep -Ev '/(e2e|node)$$')
 	cd test/e2e && go test -parallel 10 -timeout 20m
 
 test-flux: ## Test beside the apply code of Flux, which is in a module of its own
 	cd test/flux && go test -count=1 ./...
 
+# Compiled ahead, as there is no network beside the guest.
+NODE_TEST = .cache/node/node.test -test.v -test.failfast -test.timeout 30m
+
+test-node: build ## Test the image on a real node: in kind, or else in a QEMU guest; NODE_CONTEXT=… IMAGE=… takes a cluster of yours
+	go test -c -o .cache/node/node.test ./test/node
+ifdef NODE_CONTEXT
+	$(NODE_TEST) -context '$(NODE_CONTEXT)' -image '$(IMAGE)'
+else
+	$(MAKE) test-node-$(ENGINE)
+endif
+
+test-node-docker: image
+	test/node/kind.sh '$(IMAGE)' $(NODE_TEST) -context kind-offhours-test -image '$(IMAGE)'
+
+test-node-buildah: .cache/node/offhours.tar
+	test/node/guest/run.sh $< $(NODE_TEST) -context guest
+
+.cache/node/offhours.tar: Dockerfile go.mod go.sum main.go NOTICES.md $(shell find internal scaler schedule)
+	mkdir -p $(@D)
+	test/image.sh buildah $@
+
 lint: ## Run the linters (needs golangci-lint, actionlint, shellcheck and helm)
 	gofmt -d *.go */
 	for module in . test/flux; do (cd $$module; go mod tidy -diff; go vet ./...; golangci-lint run); done
 	actionlint
-	shellcheck .ci/run test/image.sh
+	shellcheck .ci/run test/image.sh test/node/kind.sh test/node/guest/{*.sh,files/init}
 	$(HELM) lint --quiet --strict manifests/chart
 
 build: bin/kubectl_complete-offhours ## Build bin/offhours

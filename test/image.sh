@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds the Dockerfile and runs the binary in the image. Usage: test/image.sh docker|buildah
+# Builds the Dockerfile and runs the binary in the image. Usage: test/image.sh docker|buildah [ARCHIVE]
+# With buildah, an image that passes is saved in ARCHIVE, under the name that the manifests use.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly engine=$1 image=localhost/offhours:test version=v0.0.0-image-test
+readonly engine=$1 archive=${2:-} image=localhost/offhours:test version=v0.0.0-image-test
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -56,3 +57,8 @@ expect "it resolves Asia/Tokyo" "$(run_in_zone Asia/Tokyo)" /no-kubeconfig
 expect "it has its zone data" "$(offhours version)" "time zones: IANA 20"
 expect "it has its holidays" "$(offhours holidays JP --year 2027)" "Coming of Age Day"
 expect "it refuses Asia/Tokio" "$(run_in_zone Asia/Tokio)" Asia/Tokio
+
+if [[ $archive ]]; then
+  buildah push --quiet $image "docker-archive:$scratch/image.tar:localhost/offhours:dev"
+  mv "$scratch/image.tar" "$archive"
+fi

@@ -36,7 +36,7 @@ var Root = sync.OnceValue(func() string {
 // are fetched on first use, and are preferred to the ones on PATH.
 func Find(ctx context.Context, program string) (string, error) {
 	switch program {
-	case "etcd", "kube-apiserver", "kube-controller-manager", "kube-proxy", "kubectl", "helm":
+	case "etcd", "kube-apiserver", "kube-controller-manager", "kube-proxy", "kubelet", "kubectl", "helm":
 		dir, err := assets(ctx)
 		if err != nil {
 			return "", err
