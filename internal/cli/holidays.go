@@ -166,8 +166,8 @@ func (a *app) listDaysOff(value string, named *holidays.Calendars, year int, out
 		}
 		a.out.table(rows)
 	}
-	for _, note := range set.Notes(year) {
-		a.note(note.String())
+	for _, note := range holidays.Summarize(set.Notes(year)) {
+		a.note(note)
 	}
 	a.warn(set.Uncovered(year)...)
 	return err

@@ -17,6 +17,8 @@ func date(year int, month time.Month, dayOfMonth int) Day {
 // Midnight returns the beginning of the day in UTC.
 func (d Day) Midnight() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
 
+func (d Day) year() int { return d.Midnight().Year() }
+
 func (d Day) String() string { return d.Midnight().Format(time.DateOnly) }
 
 // MarshalText writes the day as 2027-01-31.

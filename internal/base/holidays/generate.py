@@ -1,7 +1,7 @@
 """Writes the table of public holidays from vacanza/holidays. `make holidays` runs it.
 
 The archive has index.json, and for each country a file of tab-separated rows: a date, its kind, its name, and the codes
-of the calendars that have it.
+of the calendars that have it. observances.txt has the names of days that nobody takes off, such as Halloween.
 
 A working day that is slept through is far worse than a holiday that is missed. So only a country's public holidays are
 taken, which leaves out half days and the days of banks, schools and single faiths. The tables below are the exceptions.
@@ -11,12 +11,15 @@ import collections
 import datetime
 import inspect
 import json
+import pathlib
 import re
 import sys
+import tomllib
 import warnings
 import zipfile
 
 import holidays
+from holidays import groups
 from holidays.registry import COUNTRIES
 
 # The first year stays, so that a renewal does not take away the dates that the tests use.
@@ -48,6 +51,21 @@ WORKED = {
     "CH-NE": {"Corpus Christi"},
     "CH-ZH": {"Knabenschiessen"},
 }
+
+CORRECTIONS = tomllib.loads(pathlib.Path(__file__).with_name("corrections.toml").read_text(encoding="utf-8"))
+
+# The lunar calendars whose days a government announces each year, and whose estimates the library does not always mark.
+# The Chinese, Hebrew and Thai calendars are not among them, because they can be calculated exactly.
+ANNOUNCED_CALENDARS = {
+    groups.BalineseSakaCalendarHolidays: "_add_balinese_saka_calendar_holiday",
+    groups.BurmeseCalendarHolidays: "_add_burmese_calendar_holiday",
+    groups.HinduCalendarHolidays: "_add_hindu_calendar_holiday",
+    groups.MongolianCalendarHolidays: "_add_mongolian_calendar_holiday",
+    groups.TibetanCalendarHolidays: "_add_tibetan_calendar_holiday",
+}
+
+# The library's categories of days that are marked, and worked.
+OBSERVANCE_CATEGORIES = {"unofficial", "workday"}
 
 US_TERRITORIES = {"AS", "GU", "MP", "PR", "UM", "VI"}
 
@@ -88,6 +106,20 @@ def load(code):
     )
 
 
+def mark_unannounced_days():
+    """Has the library name each day of the ANNOUNCED_CALENDARS as an estimate, in the years that are yet to be announced."""
+
+    def marking(add):
+        def add_marked(calendar, name, *args, **kwargs):
+            is_announced = calendar._year <= CORRECTIONS["announced-until"]
+            return add(calendar, name if is_announced else f"{calendar.tr(name)} (estimated)", *args, **kwargs)
+
+        return add_marked
+
+    for group, method in ANNOUNCED_CALENDARS.items():
+        setattr(group, method, marking(getattr(group, method)))
+
+
 def rows_of(code, calendar, federal):
     """Yields the date, the kind and the name of each row."""
     country, _, region = code.partition("-")
@@ -114,6 +146,40 @@ def rows_of(code, calendar, federal):
                 yield date, kind_of(date, name), ESTIMATED_MARK.sub("", name)
 
 
+def corrected(code, rows):
+    """Returns a calendar's rows with the corrections for it, and for its country."""
+
+    def corrections(table):
+        return [c for c in CORRECTIONS[table] if {code, code.partition("-")[0]} & set(c["in"].split())]
+
+    rows = set(rows)
+    for c in corrections("ended"):
+        rows = {(date, kind, name) for date, kind, name in rows if date < c["from"] or name.split(" (")[0] != c["name"]}
+    for c in corrections("worked"):
+        rows = {(date, kind, name) for date, kind, name in rows if date not in c["on"]}
+    for c in corrections("off"):
+        rows = {(date, kind, name) for date, kind, name in rows if date not in c["on"] or kind == OFF}
+        rows |= {(date, OFF, c["name"]) for date in c["on"]}
+    return rows
+
+
+def observances():
+    """Returns the names, in English and in each country's language, of the days that are no kind of holiday anywhere.
+
+    A company may keep a holiday that has been abolished, so the recent ones are left out too.
+    """
+    worked, others = set(), set()
+    for _, country, *_ in COUNTRIES.values():
+        entity = type(holidays.country_holidays(country))
+        for category in entity.supported_categories:
+            names = worked if category in OBSERVANCE_CATEGORIES else others
+            for region in (None, *entity.subdivisions):
+                for language in {entity.default_language, "en_US"}:
+                    calendar = entity(subdiv=region, years=(2019, 2021, YEARS[1]), categories=category, language=language)
+                    names |= {name.split(" (")[0] for date in calendar for name in calendar.get_list(date)}
+    return sorted(worked - others)
+
+
 def titles():
     """Returns the name of each calendar by its code."""
     found = {}
@@ -137,7 +203,10 @@ def check_names_in_worked(countries):
 
 
 def main(path):
+    if holidays.__version__ != CORRECTIONS["corrects"]:
+        sys.exit(f"corrections.toml is for {CORRECTIONS['corrects']}: remove what {holidays.__version__} has got right")
     warnings.simplefilter("ignore")  # India warns of each year for which it has no lunar dates.
+    mark_unannounced_days()
     federal = load("US")
     index = []
     countries = collections.defaultdict(lambda: collections.defaultdict(list))
@@ -145,13 +214,13 @@ def main(path):
         calendar = load(code)
         index.append({"code": code, "name": title, "lastYear": min(YEARS[-1], calendar.end_year)})
         rows = countries[code.partition("-")[0]]
-        for row in rows_of(code, calendar, federal):
+        for row in corrected(code, rows_of(code, calendar, federal)):
             rows[row].append(code)
     check_names_in_worked(countries)
 
     source = f"vacanza/holidays {holidays.__version__}"
     about = {"source": source, "firstYear": YEARS[0], "lastYear": YEARS[-1], "calendars": index}
-    files = {"index.json": json.dumps(about, ensure_ascii=False)}
+    files = {"index.json": json.dumps(about, ensure_ascii=False), "observances.txt": "\n".join(observances())}
     for country, rows in countries.items():
         lines = (f"{date}\t{kind}\t{name}\t{' '.join(codes)}\n" for (date, kind, name), codes in sorted(rows.items()))
         files[f"{country}.tsv"] = "".join(lines)

@@ -2,10 +2,7 @@ package holidays
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	ics "github.com/arran4/golang-ical"
@@ -14,36 +11,18 @@ import (
 	"github.com/kube-offhours/offhours/internal/base/usertext"
 )
 
-const (
-	beginCalendar = "BEGIN:VCALENDAR"
-	endCalendar   = "END:VCALENDAR"
-	beginEvent    = "BEGIN:VEVENT"
-)
-
-var boundaryLine = regexp.MustCompile(`(?i)^(BEGIN|END):[A-Z-]+\s*$`)
-
-// parseICalendar reads a file whose all-day events are the days off. Each other event gets a note. It also returns
-// the number of years that it has followed rules through, with or without an error.
+// parseICalendar reads a file whose all-day events are the days off, unless the file or the built-in table says that they
+// are worked. Each other event gets a note. It also returns the number of years that it has followed rules through, with or
+// without an error.
 func parseICalendar(name, text string) (_ *list, years int, _ error) {
-	events, err := decodeEvents(text)
+	calendars, err := decodeCalendars(text)
 	if err != nil {
 		return nil, 0, err
 	}
-	if err := checkGoogleFeed(events); err != nil {
-		return nil, 0, err
-	}
-	file := iCalendar{
-		list: &list{calendar: name}, newest: map[eventID]int{}, exceptions: map[string][]event{}, replacedDays: map[string]sets.Set[Day]{},
-	}
-	for _, e := range events {
-		file.newest[e.id()] = max(file.newest[e.id()], e.sequence())
-		if id := e.id(); id.occurrence != "" {
-			file.exceptions[id.uid] = append(file.exceptions[id.uid], e)
-		}
-	}
-	for _, e := range events {
-		if err := file.add(e); err != nil {
-			return nil, file.years, atLine(e.line, fmt.Errorf("in the event %s, %w", usertext.Quote(e.summary()), err))
+	file := iCalendar{list: &list{calendar: name}}
+	for _, events := range calendars {
+		if err := file.addCalendar(events); err != nil {
+			return nil, file.years, err
 		}
 	}
 	return file.list, file.years, nil
@@ -52,14 +31,46 @@ func parseICalendar(name, text string) (_ *list, years int, _ error) {
 // An iCalendar is a file that is being parsed.
 type iCalendar struct {
 	*list
+
+	// The next four are about the VCALENDAR that is being read.
+
 	// newest has the highest sequence number of each event, which an edit raises.
 	newest map[eventID]int
 	// exceptions has, by the UID of a series, the events that each stand in for one of its occurrences.
 	exceptions map[string][]event
 	// replacedDays has the days of those occurrences. Many series may share a UID, so they are worked out only once.
 	replacedDays map[string]sets.Set[Day]
-	// years counts the years that rules have been followed through.
-	years int
+	// occurrences has those of the events that are not marked as worked.
+	occurrences []occurrence
+
+	// years counts the years that rules have been followed through, and entries the occurrences, in the whole file.
+	years, entries int
+}
+
+// An occurrence is the days of an event, or of one of its repeats.
+type occurrence struct {
+	span
+	event event
+}
+
+// addCalendar adds the days of one VCALENDAR. Each is judged by itself, as it may be another country's.
+func (f *iCalendar) addCalendar(events []event) error {
+	if err := checkGoogleFeed(events); err != nil {
+		return err
+	}
+	f.newest, f.exceptions, f.replacedDays, f.occurrences = map[eventID]int{}, map[string][]event{}, map[string]sets.Set[Day]{}, nil
+	for _, e := range events {
+		f.newest[e.id()] = max(f.newest[e.id()], e.sequence())
+		if id := e.id(); id.occurrence != "" {
+			f.exceptions[id.uid] = append(f.exceptions[id.uid], e)
+		}
+	}
+	for _, e := range events {
+		if err := f.add(e); err != nil {
+			return atLine(e.line, fmt.Errorf("in the event %s, %w", usertext.Quote(e.summary()), err))
+		}
+	}
+	return f.addDaysOff(f.occurrences)
 }
 
 func (f *iCalendar) add(e event) error {
@@ -80,9 +91,9 @@ func (f *iCalendar) add(e event) error {
 	}
 	name := cmp.Or(e.summary(), f.calendar)
 	for _, d := range s.days {
-		f.spans = append(f.spans, span{first: d, last: d + length - 1, name: name})
+		f.occurrences = append(f.occurrences, occurrence{span{first: d, last: d + length - 1, name: name}, e})
 	}
-	if len(f.spans) > mostEntries {
+	if f.entries += len(s.days); f.entries > mostEntries {
 		return errTooManyEvents
 	}
 	return nil
@@ -103,66 +114,6 @@ func (f *iCalendar) whyNotOff(e event, length Day) string {
 		return "it is not an all-day event"
 	case status == "TENTATIVE":
 		return "it is only tentative"
-	case strings.Contains(strings.ToLower(e.summary()), "not a public holiday"):
-		return "its name says so"
 	}
-	return whyGoogleEventIsNotOff(e)
-}
-
-// decodeEvents returns the events of a file, each with its line.
-func decodeEvents(text string) ([]event, error) {
-	lines := linesOf(text)
-	// The library counts a folded line once, and a blank one not at all. People need the numbers that an editor shows.
-	var contentLines, eventLines []int
-	for i, line := range lines {
-		if boundaryLine.MatchString(line) || strings.TrimSpace(line) == "" {
-			line = strings.ToUpper(strings.TrimSpace(line))
-			lines[i] = line
-		}
-		if line != "" && line[0] != ' ' && line[0] != '\t' {
-			contentLines = append(contentLines, i+1)
-		}
-		if strings.TrimSpace(line) == beginEvent {
-			eventLines = append(eventLines, i+1)
-		}
-	}
-	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-	switch {
-	case len(lines) == 0 || lines[0] != beginCalendar:
-		return nil, errors.New("it is no iCalendar file, which begins with " + beginCalendar)
-	case lines[len(lines)-1] != endCalendar:
-		return nil, errors.New("it does not end with " + endCalendar + ", so it may have been cut short")
-	}
-
-	calendar, err := ics.ParseCalendarWithOptions(strings.NewReader(strings.Join(lines, "\n")),
-		ics.WithUnknownPropertyHandler(ics.AcceptUnknownPropertyHandler))
-	if err != nil {
-		return nil, syntaxError(err, contentLines)
-	}
-	decoded := calendar.Events()
-	if len(decoded) != len(eventLines) {
-		return nil, fmt.Errorf("only %d of its %d events can be read; look for a line that is indented, or an END that is missing",
-			len(decoded), len(eventLines))
-	}
-	events := make([]event, len(decoded))
-	for i := range decoded {
-		events[i] = event{decoded[i], eventLines[i]}
-	}
-	return events, nil
-}
-
-func syntaxError(err error, contentLines []int) error {
-	line := 0
-	// Each component around the fault wraps the error once more. The innermost has the line.
-	for {
-		malformed, ok := errors.AsType[*ics.MalformedError](err)
-		if !ok || malformed.Err == nil {
-			break
-		}
-		if malformed.HasLine && malformed.Line <= len(contentLines) {
-			line = contentLines[malformed.Line-1]
-		}
-		err = malformed.Err
-	}
-	return atLine(line, errors.New("it is not valid iCalendar: "+displayName(err.Error())))
+	return cmp.Or(whyGoogleEventIsNotOff(e), whyMarkedAsWorked(e))
 }

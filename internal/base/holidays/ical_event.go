@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,6 +58,10 @@ func (e event) rules() (rules []string) {
 
 func (e event) repeats() bool {
 	return len(e.rules()) > 0 || e.HasProperty(ics.ComponentPropertyRdate)
+}
+
+func (e event) repeatsYearly() bool {
+	return slices.ContainsFunc(e.rules(), func(rule string) bool { return strings.Contains(rule, "FREQ=YEARLY") })
 }
 
 // days returns the first day of an event, and how many whole days it lasts. That is 0 unless it is an all-day event.

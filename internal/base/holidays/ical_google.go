@@ -34,8 +34,6 @@ func whyGoogleEventIsNotOff(e event) string {
 		description = firstLine
 	}
 	switch {
-	case firstLine == "Observance": // An event that was copied to another calendar has a new UID, and keeps this.
-		return "it is only an observance"
 	case !e.isGoogleHoliday() || e.isGoogleDayOff():
 		return ""
 	case description == "":

@@ -46,7 +46,7 @@ func (f *iCalendar) seriesOf(e event, first Day) (s series, err error) {
 	}
 	for _, rule := range e.rules() {
 		searchedTo, err := s.follow(rule, first)
-		if f.years += searchedTo.Midnight().Year() - first.Midnight().Year() + 1; f.years > mostYears {
+		if f.years += searchedTo.year() - first.year() + 1; f.years > mostYears {
 			err = cmp.Or(err, errTooManyYears)
 		}
 		if err != nil {

@@ -70,8 +70,16 @@ func TestDaysOfAFile(t *testing.T) {
 		"meetings":        {[]string{"DTSTART:20200504T090000Z|DURATION:PT1H|RRULE:FREQ=WEEKLY"}, "", "the series from 2020-05-04"},
 		"no holiday":      {[]string{may3 + "|SUMMARY:Carnival [Not a public holiday]"}, "", "its name says so"},
 
+		"an observance":        {[]string{may3 + "|DESCRIPTION:State Observance - A day for trees"}, "", `marks it as "State Observance"`},
+		"a category":           {[]string{may3 + "|CATEGORIES:Holidays,Local Holiday"}, "", `marks it as "Local Holiday"`},
+		"a remark":             {[]string{may3 + "|SUMMARY:Eve (half day)"}, "", `marks it as "half day"`},
+		"a make-up day":        {[]string{may3 + "|SUMMARY:劳动节（班）"}, "", "its name says so"},
+		"a working day":        {[]string{may3 + "|SUMMARY:Special Working Day"}, "", "its name says so"},
+		"a non-working day":    {[]string{may3 + "|SUMMARY:Special non-working day", "DTSTART:20270504|SUMMARY:颱風停止上班"}, "05-03 05-04", ""},
+		"closed in observance": {[]string{may3 + "|DESCRIPTION:Closed in observance|CATEGORIES:Company Holiday"}, "05-03", ""},
+
 		"Google's holiday":    {[]string{google + "Public holiday"}, "05-03", ""},
-		"Google's observance": {[]string{google + `Observance\nIt can be hid| den`}, "", "only an observance"},
+		"Google's observance": {[]string{google + `Observance\nIt can be hid| den`}, "", "Google says: Observance"},
 		"Google's in a region": {
 			[]string{google + "Public holiday in Scotland", "UID:20270601_a@google.com|DTSTART:20270601|DESCRIPTION:Public holiday"},
 			"06-01", "Google says: Public holiday in Scotland",
@@ -117,6 +125,30 @@ func TestAFileAsItIsSaved(t *testing.T) {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}
+}
+
+func TestSeveralCalendarsInAFile(t *testing.T) {
+	// The UIDs of one calendar mean nothing in another.
+	first, second := file("UID:1|DTSTART:20270503"), file("UID:1|SEQUENCE:1|DTSTART:20270601", "DTSTART:20270602|STATUS:CANCELLED")
+	for name, c := range map[string]struct {
+		text string
+		line int
+	}{
+		"one after the other": {first + second, 15},
+		"blank lines and BOM": {first + "\r\n\ufeff" + second, 16},
+		"no line end":         {strings.TrimSpace(first) + second, 14},
+	} {
+		set, err := readFile(c.text)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		expectDays(t, set, "2027-05-03 2027-06-01 -2027-06-02")
+		if notes := set.Notes(2027); len(notes) != 1 || notes[0].Line != c.line {
+			t.Errorf("%s: the notes are %v, want one on line %d", name, notes, c.line)
+		}
+	}
+	_, err := readFile(first + strings.TrimSuffix(second, "END:VCALENDAR\r\n"))
+	expectError(t, "the second is cut short", err, "cut short")
 }
 
 func TestBrokenFiles(t *testing.T) {

@@ -34,11 +34,21 @@ type Calendar struct {
 	LastYear int    `json:"lastYear"`
 }
 
+// A dayKind says whether a row of the table is a day off. generate.py has the same words.
+type dayKind string
+
+const (
+	offDay         dayKind = "off"
+	estimatedDay   dayKind = "estimated"
+	partlyWorked   dayKind = "partly-worked"
+	workingWeekend dayKind = "working"
+)
+
 // whyNotOff explains each kind of row that is no day off.
-var whyNotOff = map[string]string{
-	"estimated":     "its date is only estimated",
-	"partly-worked": "many offices work on it",
-	"working":       "it is a weekend day that has been made a working day, so weekday hours need a window for it",
+var whyNotOff = map[dayKind]string{
+	estimatedDay:   "its date is only estimated",
+	partlyWorked:   "many offices work on it",
+	workingWeekend: "it is a weekend day that has been made a working day, so weekday hours need a window for it",
 }
 
 var archive = sync.OnceValue(func() *zip.Reader {
@@ -75,22 +85,37 @@ func placeOf(code string) int {
 
 func unpack(calendar Calendar) *list {
 	l := &list{calendar: calendar.Code, firstYear: BuiltIn().FirstYear, lastYear: calendar.LastYear}
-	country, _, _ := strings.Cut(calendar.Code, "-")
-	for row := range strings.Lines(string(intact(fs.ReadFile(archive(), country+".tsv")))) {
-		fields := strings.Split(row, "\t")
-		if !slices.Contains(strings.Fields(fields[3]), calendar.Code) {
-			continue
-		}
-		// The name is copied, or it would keep the whole file in memory.
-		day, kind, name := DayOf(intact(time.Parse(time.DateOnly, fields[0]))), fields[1], strings.Clone(fields[2])
-		if kind == "off" {
-			l.spans = append(l.spans, span{first: day, last: day, name: name})
+	for _, r := range rowsOf(calendar.Code) {
+		if r.kind == offDay {
+			l.spans = append(l.spans, span{first: r.day, last: r.day, name: r.name})
 		} else {
-			l.notes = append(l.notes, Note{Calendar: calendar.Code, Date: day, Name: name, Why: whyNotOff[kind]})
+			l.notes = append(l.notes, Note{Calendar: calendar.Code, Date: r.day, Name: r.name, Why: whyNotOff[r.kind]})
 		}
 	}
 	return l
 }
+
+// A row is one day of a built-in calendar.
+type row struct {
+	day  Day
+	kind dayKind
+	name string
+}
+
+func rowsOf(code string) (rows []row) {
+	country, _, _ := strings.Cut(code, "-")
+	for line := range strings.Lines(packedFile(country + ".tsv")) {
+		fields := strings.Split(line, "\t")
+		if slices.Contains(strings.Fields(fields[3]), code) {
+			// The texts are copied, or they would keep the whole file in memory.
+			day := DayOf(intact(time.Parse(time.DateOnly, fields[0])))
+			rows = append(rows, row{day, dayKind(strings.Clone(fields[1])), strings.Clone(fields[2])})
+		}
+	}
+	return rows
+}
+
+func packedFile(name string) string { return string(intact(fs.ReadFile(archive(), name))) }
 
 // intact returns what was read from the embedded table, and panics on an error, which is a fault of the build.
 func intact[Value any](value Value, err error) Value {

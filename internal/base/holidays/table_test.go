@@ -44,6 +44,17 @@ func TestDaysOfTheTable(t *testing.T) {
 		{"KR", "2027-02-08", true},      // lunar, and calculated exactly
 		{"IN", "2027-03-10", false},     // estimated
 		{"SA", "2036-11-19", false},     // estimated, which the library says only when asked
+		{"IN", "2026-11-08", true},      // lunar, and announced
+		{"IN", "2027-10-29", true},      // lunar, and confirmed by a second source
+		{"IN", "2028-10-17", false},     // lunar, and not confirmed
+		{"MY-10", "2027-10-27", false},  // likewise
+		{"TT", "2028-11-14", false},     // likewise
+		{"BT", "2027-09-23", false},     // likewise, in the Tibetan calendar
+		{"SG", "2027-10-28", true},      // announced since the source's release
+		{"KZ", "2027-03-15", true},      // moved since then
+		{"KZ", "2032-08-30", false},     // and its old date stays a working day
+		{"US-MA", "2027-12-24", false},  // corrected for one region
+		{"US", "2027-12-24", true},      // and not for its country
 		{"CN", "2026-02-14", false},     // a Saturday that was made a working day
 		{"CN", "2026-02-20", true},      // the weekday that was given for it
 	}
@@ -148,6 +159,7 @@ func TestTheTableTellsWhatItLeavesOut(t *testing.T) {
 		want        bool
 	}{
 		{"IN", "IN: 2027-03-10 (Id-ul-Fitr) is no day off: its date is only estimated", 2027, true},
+		{"MY-10", "(Deepavali) is no day off: its date is only estimated", 2028, true},
 		{"IN", "2027-03-10", 2028, false},
 		{"IN, 2027-03-10", "2027-03-10", 2027, false},
 		{"US-CA", "(Cesar Chavez Day) is no day off: many offices work", 2027, true},

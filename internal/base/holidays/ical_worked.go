@@ -1,0 +1,146 @@
+package holidays
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	ics "github.com/arran4/golang-ical"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kube-offhours/offhours/internal/base/usertext"
+)
+
+// Many files do not mark their working days. The built-in table finds them where it can. Where it only shows that there are
+// some, the file is refused.
+
+const (
+	// longestHoliday is in days. A longer event is a shutdown, which no publisher lists, and which is taken as it is.
+	longestHoliday = 14
+	// mostOwnHolidays limits the weekdays in a year that are no holidays of the file's country. Those of one name count once,
+	// so a shutdown or every other Friday is one.
+	mostOwnHolidays = 12
+	// mostWithoutCountry is that limit for a file that resembles no country's holidays, so that all of its days count.
+	mostWithoutCountry = 24
+)
+
+// thunderbirdUID is that of an event in Thunderbird's calendars: a checksum, the year, and the regions or "all".
+var thunderbirdUID = regexp.MustCompile(`^[0-9a-f]{32}-\d{4}-\S+$`)
+
+// addDaysOff adds the occurrences of one VCALENDAR, but for the days that the table knows to be worked.
+func (f *iCalendar) addDaysOff(occurrences []occurrence) error {
+	listed := sets.New[Day]()
+	for _, o := range occurrences {
+		listed.Insert(o.daysToCheck()...)
+	}
+	nearest := countries().resembling(listed)
+	home, own := nearest.country, ownHolidays{}
+	for _, o := range occurrences {
+		publishedFor := o.event.publishedFor(home)
+		if publishedFor == nil {
+			if err := own.add(o, home); err != nil {
+				return fmt.Errorf("%w; %s", err, adviceOnMixedFile(nearest))
+			}
+		}
+		f.spans = append(f.spans, f.withoutWorkedDays(o, home, publishedFor)...)
+	}
+	return nil
+}
+
+// daysToCheck returns the days of an occurrence that the table can judge.
+func (o occurrence) daysToCheck() (days []Day) {
+	for d := o.first; d <= o.last && o.last-o.first < longestHoliday; d++ {
+		if BuiltIn().FirstYear <= d.year() && d.year() <= BuiltIn().LastYear {
+			days = append(days, d)
+		}
+	}
+	return days
+}
+
+// publishedFor returns the country among whose holidays Outlook or Thunderbird has published an event, or nil. Neither says
+// reliably which days are off. home is the country that the whole calendar resembles.
+func (e event) publishedFor(home *country) *country {
+	if thunderbirdUID.MatchString(e.id().uid) {
+		return home
+	}
+	if isFromOutlook := e.value(ics.ComponentPropertyCategories) == "Holiday"; isFromOutlook {
+		return countries().byName[nameKey(e.value(ics.ComponentPropertyLocation))]
+	}
+	return nil
+}
+
+// withoutWorkedDays returns what is left of an occurrence, and notes each day that it takes out.
+func (f *iCalendar) withoutWorkedDays(o occurrence, home, publishedFor *country) (left []span) {
+	rest := o.span
+	for _, d := range o.daysToCheck() {
+		var why string
+		switch kind := publishedFor.kindOf(d); {
+		case home.kindOf(d) == workingWeekend:
+			why = whyNotOff[workingWeekend]
+		case publishedFor.covers(d) && kind != offDay:
+			why = cmp.Or(whyNotOff[kind], "it is no public holiday in "+described(publishedFor.Code))
+		default:
+			continue
+		}
+		f.notes = append(f.notes, Note{Calendar: f.calendar, Line: o.event.line, Date: d, Name: o.event.summary(), Why: why})
+		if rest.first < d {
+			left = append(left, span{first: rest.first, last: d - 1, name: o.name})
+		}
+		rest.first = d + 1
+	}
+	if rest.first <= rest.last {
+		left = append(left, rest)
+	}
+	return left
+}
+
+// ownHolidays has, by year, the names of the weekdays that a calendar has beyond its country's holidays.
+type ownHolidays map[int]sets.Set[string]
+
+// add counts an occurrence. It fails if that shows the calendar to be more than a list of days off.
+func (own ownHolidays) add(o occurrence, home *country) error {
+	limit := mostOwnHolidays
+	if home == nil {
+		limit = mostWithoutCountry
+	}
+	for _, d := range o.daysToCheck() {
+		weekday := d.Midnight().Weekday()
+		if weekday == time.Saturday || weekday == time.Sunday || home.kindOf(d) != "" {
+			continue
+		}
+		if o.isObservance() {
+			return atLine(o.event.line, fmt.Errorf("people work on %s, and the file does not mark which of its days are off", usertext.Quote(o.name)))
+		}
+		if own[d.year()] == nil {
+			own[d.year()] = sets.New[string]()
+		}
+		// "Summer Friday 1" and "Summer Friday 2" are one name.
+		letters := strings.FieldsFunc(nameKey(o.name), unicode.IsDigit)
+		if own[d.year()].Insert(strings.Join(letters, "")).Len() > limit {
+			return fmt.Errorf("in %d it has over %d different events on working days, such as %s on line %d, so they can hardly all be days off",
+				d.year(), limit, usertext.Quote(o.name), o.event.line)
+		}
+	}
+	return nil
+}
+
+// isObservance reports whether the occurrence is of a day that nobody takes off. The table has the names of those in only a few
+// languages. Nearly every calendar that has any has Valentine's Day, which its date gives away.
+func (o occurrence) isObservance() bool {
+	isOnValentinesDay := o.first == o.last && o.first.inLeapYear() == date(leapYear, time.February, 14)
+	if isOnValentinesDay && (o.event.repeatsYearly() || strings.Contains(nameKey(o.name), "valent")) {
+		return true
+	}
+	return observances().Has(nameKey(o.name))
+}
+
+func adviceOnMixedFile(nearest resemblance) string {
+	code := "your country's code"
+	if nearest.isClose() {
+		code = described(nearest.Code)
+	}
+	return fmt.Sprintf("use %s in its place, or list the dates under a key without %s", code, iCalendarSuffix)
+}
