@@ -45,7 +45,8 @@ var (
 	timeOfDayMark = regexp.MustCompile(`(?i)^\S+ ?[ap]\.?m\b|^\d+ - \d+$`)
 	spacedJoint   = regexp.MustCompile(`\b(?: ?, | ,| ?- )\b`)
 	spacedDash    = regexp.MustCompile(`\b (-(?:[1-9]\d?|[A-Za-z]+)(?: |,|$))`) // but not an offset such as -05:00
-	quartzOnly    = regexp.MustCompile(`^(l|lw|\d+[lw]|.*#.*|h|h\(.*)$`)
+	monthlyItem   = regexp.MustCompile(`^(l|lw|\d+[lw]|(sun|mon|tue|wed|thu|fri|sat)l|.*#.*)$`)
+	hashedItem    = regexp.MustCompile(`^h(\(.*)?$`)
 )
 
 func isCron(text string) bool { return cronStart.MatchString(text) && !timeOfDayMark.MatchString(text) }
@@ -195,8 +196,11 @@ func (f cronField) value(text string) (int, error) {
 	if index, ok := lookUpName(text, f.names); ok {
 		return f.low + index, nil
 	}
-	if quartzOnly.MatchString(text) {
-		return 0, fmt.Errorf("%s is not supported (nor is any use of L, W, H or #); list the values", usertext.Quote(strings.ToUpper(text)))
+	if f.isDay && monthlyItem.MatchString(text) {
+		return 0, fmt.Errorf("%s %w", usertext.Quote(strings.ToUpper(text)), ErrMonthlyDay)
+	}
+	if hashedItem.MatchString(text) {
+		return 0, fmt.Errorf("%s is not supported; write a number for the %s", usertext.Quote(strings.ToUpper(text)), f.name)
 	}
 	value, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {

@@ -67,7 +67,7 @@ func (s *Schedule) missedStarts(from, to time.Time) (missed []DayOff) {
 func (u union) missedWindows(from, to time.Time) (missed []DayOff) {
 	for _, w := range u.windows {
 		for d, last := w.firstDayToReach(from), dateOf(to.In(w.zone)); d <= last; d++ {
-			if !w.isMeantFor(d) || !u.isHoliday(w, d) {
+			if !u.isMeantFor(w, d) || !u.isHoliday(w, d) {
 				continue
 			}
 			if o := w.openingOn(d); o.closes.After(from) && o.opens.Before(to) {
@@ -83,28 +83,11 @@ func (u union) missedWindows(from, to time.Time) (missed []DayOff) {
 // Excepted returns a DayOff for each window that its own "except" drops on the date that t has in its own zone.
 func (s *Schedule) Excepted(t time.Time) (dropped []DayOff) {
 	for _, w := range s.union.windows {
-		if name, isExcepted := w.except.On(t); isExcepted && w.isMeantFor(dateOf(t)) {
+		if name, isExcepted := w.except.On(t); isExcepted && s.union.isMeantFor(w, dateOf(t)) {
 			dropped = append(dropped, DayOff{name, w.openingOn(dateOf(t)).opens})
 		}
 	}
 	return dropped
-}
-
-// LostToHolidays finds the dated windows whose dates from t on are all holidays, and returns when each would have opened
-// next.
-func (s *Schedule) LostToHolidays(t time.Time) (lost []time.Time) {
-	for _, w := range s.union.windows {
-		var ahead []day
-		for d, last := dateOf(t.In(w.zone)), dateOf(t.Add(furthestLook)); w.dates != nil && d <= last; d++ {
-			if w.isMeantFor(d) {
-				ahead = append(ahead, d)
-			}
-		}
-		if len(ahead) > 0 && !slices.ContainsFunc(ahead, func(d day) bool { return !s.union.isHoliday(w, d) }) {
-			lost = append(lost, w.openingOn(ahead[0]).opens.In(w.zone))
-		}
-	}
-	return lost
 }
 
 // Holidays is a set of days on which nothing starts. The zero value has none.

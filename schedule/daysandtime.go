@@ -35,6 +35,9 @@ func isDayOrTimeWord(word string) bool {
 
 // parseDaysAndTime reads "[DAYS] TIME", in either order.
 func parseDaysAndTime(text string) (pattern, error) {
+	if monthly := monthlyForm.FindString(strings.ToLower(text)); monthly != "" {
+		return pattern{}, fmt.Errorf("%s %w", usertext.Quote(monthly), ErrMonthlyDay)
+	}
 	dashSeparates := strings.Contains(text, " - ") // perhaps the days from the time
 	text = noon.ReplaceAllString(rangeJoint.ReplaceAllString(strings.ToLower(text), "-"), "12:00")
 	saysMidnight := midnight.MatchString(text)
@@ -102,10 +105,7 @@ func minuteOfDay(hourText, minuteText, secondText, half string) (int, error) {
 // parseDays returns a bit set of weekdays; no days mean all of them.
 func parseDays(text string) (uint64, error) {
 	var weekdays uint64
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" ,/&+.:@", r) }) {
-		if slices.Contains(fillerWords, word) {
-			continue
-		}
+	for _, word := range dayWords(text) {
 		if group, ok := dayGroups[word]; ok {
 			word = group
 		}

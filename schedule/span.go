@@ -71,6 +71,10 @@ func parseSpan(fromText, toText string) (span, error) {
 	if meant[0].closes <= meant[0].opens {
 		meant[0].closes += minutesPerDay
 	}
+	// People write 23:59 for the end of the day. Taken at its word, it would restart a workload each night.
+	if meant[0].closes == minutesPerDay-1 {
+		meant[0].closes = minutesPerDay
+	}
 	return meant[0], nil
 }
 

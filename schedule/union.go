@@ -64,7 +64,11 @@ func (u union) nextTwo(t time.Time) (next [2]Firing) {
 	return next
 }
 
-func (u union) isHoliday(w hoursWindow, d day) bool { return w.except.has(d) || u.holidays.has(d) }
+// isHoliday reports whether a window does not open on d. Whoever gives a window a date means that date, so only its own
+// "except" drops it.
+func (u union) isHoliday(w hoursWindow, d day) bool {
+	return w.except.has(d) || (w.dates == nil && u.holidays.has(d))
+}
 
 func (u union) isOpen(t time.Time) bool {
 	return slices.ContainsFunc(u.openingsNear(t, t), func(o opening) bool { return !t.Before(o.opens) && t.Before(o.closes) })
@@ -87,7 +91,7 @@ func (u union) openingsNear(from, to time.Time) (joined []opening) {
 	var all []opening
 	for _, w := range u.windows {
 		for d, last := w.firstDayToReach(from), dateOf(to.In(w.zone))+1; d <= last; d++ {
-			if !w.isMeantFor(d) || u.isHoliday(w, d) {
+			if !u.isMeantFor(w, d) || u.isHoliday(w, d) {
 				continue
 			}
 			// A window that lies within the gap of daylight saving never opens.
@@ -112,12 +116,12 @@ func (u union) openingsNear(from, to time.Time) (joined []opening) {
 // and daylight saving can move that end past midnight.
 func (w hoursWindow) firstDayToReach(t time.Time) day { return dateOf(t.In(w.zone)) - 2 }
 
-// isMeantFor reports whether d is one of the window's DAYS, be it a holiday or not.
-func (w hoursWindow) isMeantFor(d day) bool {
+// isMeantFor reports whether d is one of the window's DAYS, be it a holiday or not. A holiday is no workday, though.
+func (u union) isMeantFor(w hoursWindow, d day) bool {
 	if w.dates != nil {
 		return w.dates.has(d)
 	}
-	return has(w.weekdays, int(d.midnight().Weekday()))
+	return has(w.weekdays, int(d.weekday())) || w.monthly.has(d, func(other day) bool { return u.isHoliday(w, other) })
 }
 
 func (w hoursWindow) openingOn(d day) opening {

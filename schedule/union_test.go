@@ -20,14 +20,39 @@ type plainWindow struct {
 	isOneOfItsDays func(date time.Time) bool
 	from, to       time.Duration
 	except         string
+	// holiday is the schedule's, or empty for a window that has dates.
+	holiday string
 }
 
-func newPlainWindow(random *rand.Rand, zone *time.Location, someDate func() string) plainWindow {
+// someMonthlyDay returns a day such as "2nd workday" that is likely to lie near a date, and a test for it that lists the
+// month's days.
+func someMonthlyDay(random *rand.Rand, near string, holidays ...string) (text string, isIt func(time.Time) bool) {
+	sample := must(time.Parse(time.DateOnly, near))
+	unit := []string{sample.Weekday().String(), "workday", "workday", "day"}[random.IntN(4)]
+	counted := func(of time.Time) (dates []time.Time) {
+		for date := of.AddDate(0, 0, 1-of.Day()); date.Month() == of.Month(); date = date.AddDate(0, 0, 1) {
+			isWorkday := date.Weekday()%6 != 0 && !slices.Contains(holidays, date.Format(time.DateOnly))
+			if unit == "day" || unit == date.Weekday().String() || (unit == "workday" && isWorkday) {
+				dates = append(dates, date)
+			}
+		}
+		return dates
+	}
+	index := slices.IndexFunc(counted(sample), func(date time.Time) bool { return !date.Before(sample) })
+	if index < 0 || index >= len(counted(sample))-2 {
+		return "last " + unit, func(date time.Time) bool { return slices.Index(counted(date), date) == len(counted(date))-1 }
+	}
+	return ordinalText(index+1) + " " + unit, func(date time.Time) bool { return slices.Index(counted(date), date) == index }
+}
+
+func newPlainWindow(random *rand.Rand, zone *time.Location, someDate func() string, holiday string) plainWindow {
 	minutes := []int{0, 0, 30, 60, 120, 130, 150, 180, 8 * 60, 12 * 60, 20 * 60, 23 * 60, 23*60 + 59, 24 * 60}
 	from, to := minutes[random.IntN(len(minutes)-1)], minutes[random.IntN(len(minutes))]
-	w := plainWindow{zone: zone, from: time.Duration(from) * time.Minute, to: time.Duration(to) * time.Minute, except: someDate()}
+	w := plainWindow{zone: zone, from: time.Duration(from) * time.Minute, to: time.Duration(to) * time.Minute, except: someDate(), holiday: holiday}
 	if to <= from {
 		w.to += 24 * time.Hour
+	} else if to == 23*60+59 {
+		w.to = 24 * time.Hour
 	}
 	var days []string
 	for weekday := range time.Weekday(7) {
@@ -37,7 +62,14 @@ func newPlainWindow(random *rand.Rand, zone *time.Location, someDate func() stri
 	}
 	daysText := strings.Join(days, ",")
 	w.isOneOfItsDays = func(date time.Time) bool { return slices.Contains(days, date.Weekday().String()) }
-	if random.IntN(4) == 0 {
+	switch random.IntN(4) {
+	case 1:
+		daysText, w.isOneOfItsDays = someMonthlyDay(random, someDate(), w.except, holiday)
+		other, isOther := someMonthlyDay(random, someDate(), w.except, holiday)
+		isFirst := w.isOneOfItsDays
+		daysText, w.isOneOfItsDays = daysText+", "+other, func(date time.Time) bool { return isFirst(date) || isOther(date) }
+	case 0:
+		w.holiday = ""
 		a, b := someDate(), someDate()
 		first, last := min(a, b), max(a, b)
 		daysText = first + ".." + last
@@ -51,8 +83,9 @@ func newPlainWindow(random *rand.Rand, zone *time.Location, someDate func() stri
 
 // markOpenMinutes uses the highest reading that the zone's clocks have shown so far. So a skipped time comes at the
 // end of the gap, and a repeated one comes once.
-func (w plainWindow) markOpenMinutes(open []bool, begin time.Time, holiday string) {
+func (w plainWindow) markOpenMinutes(open []bool, begin time.Time) {
 	var highest time.Time
+	isOpenOn := map[time.Time]bool{}
 	for i := range open {
 		now := begin.Add(time.Duration(i) * time.Minute).In(w.zone)
 		if reading := time.Date(now.Year(), now.Month(), now.Day(), now.Hour(), now.Minute(), 0, 0, time.UTC); reading.After(highest) {
@@ -60,9 +93,11 @@ func (w plainWindow) markOpenMinutes(open []bool, begin time.Time, holiday strin
 		}
 		today := highest.Truncate(24 * time.Hour)
 		for _, date := range []time.Time{today.Add(-24 * time.Hour), today} {
-			if since := highest.Sub(date); since >= w.from && since < w.to && w.isOneOfItsDays(date) {
-				open[i] = open[i] || !slices.Contains([]string{w.except, holiday}, date.Format(time.DateOnly))
+			if _, isKnown := isOpenOn[date]; !isKnown {
+				isOpenOn[date] = w.isOneOfItsDays(date) && !slices.Contains([]string{w.except, w.holiday}, date.Format(time.DateOnly))
 			}
+			since := highest.Sub(date)
+			open[i] = open[i] || (since >= w.from && since < w.to && isOpenOn[date])
 		}
 	}
 }
@@ -73,7 +108,7 @@ func TestHoursAgainstAReadingByTheMinute(t *testing.T) {
 		"Antarctica/Troll", "America/Nuuk", "Pacific/Kiritimati", "Pacific/Pago_Pago", "Asia/Kolkata",
 	}
 	compared := 0
-	for seed := range uint64(80) {
+	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		someZone := func() *time.Location { return must(ParseZone(zones[random.IntN(len(zones))])) }
 		middle := time.Date(2026+random.IntN(4), time.Month(1+random.IntN(12)), 1, 0, 0, 0, 0, someZone())
@@ -84,8 +119,8 @@ func TestHoursAgainstAReadingByTheMinute(t *testing.T) {
 		begin, open, holiday := middle.Add(-5*24*time.Hour), make([]bool, 10*minutesPerDay), someDate()
 		var texts []string
 		for _, zone := range []*time.Location{middle.Location(), someZone(), middle.Location()}[:1+random.IntN(3)] {
-			w := newPlainWindow(random, zone, someDate)
-			w.markOpenMinutes(open, begin, holiday)
+			w := newPlainWindow(random, zone, someDate, holiday)
+			w.markOpenMinutes(open, begin)
 			texts = append(texts, w.text)
 		}
 
@@ -156,6 +191,29 @@ func TestHoursThatRarelyFire(t *testing.T) {
 		}
 		if s.Around(now.AddDate(0, 6, 0)); s.recent[1] != (foundWindow{}) {
 			t.Errorf("%s: the walk to the horizon was made again", c.hours)
+		}
+	}
+}
+
+func TestMonthlyDays(t *testing.T) {
+	for _, c := range []struct{ days, holidays, want string }{
+		{"3rd Sun", "none", "01-17 02-21 03-21 04-18 05-16"},
+		{"second Tuesday", "2027-02-09", "01-12 03-09 04-13 05-11"},
+		{"5th Fri", "none", "01-29 04-30"},
+		{"last Fri", "none", "01-29 02-26 03-26 04-30 05-28"},
+		{"first workday", "none", "01-01 02-01 03-01 04-01 05-03"},
+		{"first workday", "JP", "01-04 02-01 03-01 04-01 05-06"},
+		{"last workday", "US", "01-29 02-26 03-31 04-30 05-28"},
+		{"last day", "none", "01-31 02-28 03-31 04-30 05-31"},
+		{"1st and last Mon", "Feb 1..May 31", "01-04 01-25"},
+	} {
+		s, begin := ofHours(c.days+" 08:00-20:00", c.holidays), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+		var got []string
+		for at := s.Around(begin).NextStart.At; at.Before(begin.AddDate(0, 5, 0)); at = s.Around(at).NextStart.At {
+			got = append(got, at.Format("01-02"))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s with the holidays %s: got %v, want %s", c.days, c.holidays, got, c.want)
 		}
 	}
 }

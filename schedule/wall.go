@@ -23,6 +23,8 @@ func dateOf(t time.Time) day { return day(holidays.DayOf(t)) }
 
 func (d day) midnight() time.Time { return holidays.Day(d).Midnight() }
 
+func (d day) weekday() time.Weekday { return d.midnight().Weekday() }
+
 func (d day) at(minute int) wallTime { return wallTime(int64(d)*secondsPerDay + int64(minute)*60) }
 
 // minuteOf returns the minute of this day in which a wall time lies. It is the first or the last minute for a time on

@@ -24,6 +24,8 @@ type Hours struct{ windows []hoursWindow }
 type hoursWindow struct {
 	// weekdays is a bit set. It has all seven if the window has dates.
 	weekdays uint64
+	// monthly has further days, which come once a month.
+	monthly monthlyDays
 	// dates is nil for a window that comes each week. Any set of days is read and kept as Holidays are.
 	dates *Holidays
 	span
@@ -45,7 +47,8 @@ var (
 )
 
 // ParseHours reads windows separated by ";" or line ends. A window is "[DAYS] FROM-TO [ZONE] [except HOLIDAYS]", and its
-// DAYS are weekdays, or a date, or a range of dates. parseExcept reads the HOLIDAYS; ParseHolidays will do.
+// DAYS are weekdays and days of the month, or a date, or a range of dates. parseExcept reads the HOLIDAYS; ParseHolidays
+// will do.
 func ParseHours(text string, parseExcept func(string) (Holidays, error)) (Hours, error) {
 	items := usertext.Split(text, ";")
 	if len(items) == 0 {
@@ -54,6 +57,9 @@ func ParseHours(text string, parseExcept func(string) (Holidays, error)) (Hours,
 	windows, err := parseEach(items, "windows", func(item string) (hoursWindow, error) { return parseWindow(item, parseExcept) })
 	return Hours{windows}, err
 }
+
+// With returns the windows of both.
+func (h Hours) With(other Hours) Hours { return Hours{slices.Concat(h.windows, other.windows)} }
 
 // Len is the number of windows.
 func (h Hours) Len() int { return len(h.windows) }
@@ -141,10 +147,16 @@ func (w *hoursWindow) readDaysAndZone(text string) (err error) {
 			return err
 		}
 	}
-	if w.weekdays, err = parseDays(rangeJoint.ReplaceAllString(strings.ToLower(days), "-")); err != nil {
+	if w.monthly, days, err = cutMonthlyDays(strings.ToLower(days)); err != nil {
 		return err
 	}
-	if w.dates != nil && w.weekdays != everyWeekday {
+	isMonthly := w.monthly != monthlyDays{}
+	if hasWeeklyDays := !isMonthly || len(dayWords(days)) > 0; hasWeeklyDays {
+		if w.weekdays, err = parseDays(rangeJoint.ReplaceAllString(days, "-")); err != nil {
+			return err
+		}
+	}
+	if w.dates != nil && (w.weekdays != everyWeekday || isMonthly) {
 		return errors.New(`it has both weekdays and dates; keep one, or write two windows separated by ";"`)
 	}
 	return nil
@@ -169,6 +181,6 @@ func (w hoursWindow) equal(other hoursWindow) bool {
 	if w.dates != nil && other.dates != nil {
 		sameDates = w.dates.equal(*other.dates)
 	}
-	sameDays := sameDates && w.weekdays == other.weekdays && w.except.equal(other.except)
+	sameDays := sameDates && w.weekdays == other.weekdays && w.monthly == other.monthly && w.except.equal(other.except)
 	return sameDays && w.span == other.span && w.zone.String() == other.zone.String()
 }

@@ -56,13 +56,8 @@ func adviceOn(p *policy.Policy, now time.Time) (all []advice) {
 		add(fmt.Sprintf("%s; in place of %s and %s, you probably mean %s: %q", pitfall.Effect, policy.Start, policy.Stop, policy.Hours, pitfall.Hours),
 			policy.Stop, policy.Start)
 	}
-	lost := p.Schedule.LostToHolidays(now)
-	for _, opens := range lost {
-		add(fmt.Sprintf("%s: the window of %s never opens, as its days are all holidays; take them out of the holidays, as in \"not %s\"",
-			policy.Hours, opens.Format("2006-01-02 15:04"), opens.Format(time.DateOnly)), policy.Hours)
-	}
 	around := p.Schedule.Around(now)
-	if sleepsForGood := p.SourceOf(policy.Hours) != "" && around.IsAsleep() && around.NextStart.IsZero(); sleepsForGood && len(lost) == 0 {
+	if sleepsForGood := p.SourceOf(policy.Hours) != "" && around.IsAsleep() && around.NextStart.IsZero(); sleepsForGood {
 		add(fmt.Sprintf("%s: no window opens again, so it stays asleep; if that is meant, write on-demand", policy.Hours), policy.Hours)
 	}
 	return all

@@ -15,9 +15,9 @@ func TestAdvice(t *testing.T) {
 		"in the past, or weekly": {hours + "2020-01-11 18:00-23:00; Mon 9-17", ""},
 		"open for the last time": {hours + "2027-01-04 9-17", ""},
 		"always open":            {hours + "00:00-24:00", ""},
-		"on a holiday":           {hours + "Mon 9-17; 2027-01-11 18:00-23:00" + holidays + "JP", "6 warning .*2027-01-11 18:00 never opens"},
-		"only on a holiday":      {hours + "2027-01-11 18:00-23:00 except JP", "6 warning .*never opens"},
-		"partly on a holiday":    {hours + "2027-01-11..2027-01-12 9-17" + holidays + "JP", ""},
+		"on a holiday":           {hours + "Mon 9-17; 2027-01-11 18:00-23:00" + holidays + "JP", ""},
+		"only on a holiday":      {hours + "2027-01-11 18:00-23:00 except JP", "6 warning .*no window opens again"},
+		"a default may fill in":  {hours + "inherited; 2020-01-11 18:00-23:00", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := read(t, c.text)

@@ -233,6 +233,13 @@ func (s *Set) putService(d *document, namespace string) {
 	}
 }
 
+// mayInheritDefaultHours reports whether a fault would go away under a controller with default hours, which files do not show.
+func (s *Set) mayInheritDefaultHours(ref decide.Ref, fault policy.Fault) bool {
+	namespace := s.origins[workload.NamespaceRef(ref.Namespace)]
+	hidesDefault := namespace != nil && namespace.annotations[policy.Start]+namespace.annotations[policy.Stop] != ""
+	return errors.Is(fault.Cause, policy.ErrNoHoursAbove) && !hidesDefault
+}
+
 // lintTogether finds what only inheritance, or a workload's neighbours, make wrong.
 func (s *Set) lintTogether(ref decide.Ref) {
 	in, ok := s.Fleet.Lookup(ref)
@@ -240,6 +247,9 @@ func (s *Set) lintTogether(ref decide.Ref) {
 		return
 	}
 	for _, fault := range in.Policy.Faults {
+		if s.mayInheritDefaultHours(ref, fault) {
+			continue
+		}
 		if fault.Source == policy.FromNamespace {
 			s.origins[workload.NamespaceRef(ref.Namespace)].reportFault(fault)
 		} else {

@@ -65,6 +65,7 @@ func (p *Plan) forecast(ctx context.Context) error {
 		in, _ := fleet.Lookup(ref)
 		ours := asleepIn(timeline, from, to)
 		it.outlook = outlook{isScheduled: len(played[hours])+len(ours) > 0, differences: compare(played[hours], ours, from, to), zone: in.Policy.Zone}
+		p.excuseLastMinute(it)
 		if !p.FromFiles {
 			it.outlook.next = routine.Survey().Decide(in, p.Now)
 		}
@@ -72,6 +73,17 @@ func (p *Plan) forecast(ctx context.Context) error {
 	}
 	p.remarkOnKinds()
 	return nil
+}
+
+// excuseLastMinute replaces with one note the differences that come from a span that ends at 23:59.
+func (p *Plan) excuseLastMinute(it *item) {
+	isLastMinute := func(d Difference) bool {
+		return d.New == view.Awake && d.To.Sub(d.From) == time.Minute && d.From.In(it.outlook.zone).Format("15:04") == "23:59"
+	}
+	if slices.ContainsFunc(it.outlook.differences, isLastMinute) {
+		it.outlook.differences = slices.DeleteFunc(it.outlook.differences, isLastMinute)
+		p.remark(old.Note(it.object, "it went down at 23:59, and now stays up until midnight"))
+	}
 }
 
 // converts reports whether there are converted settings for a workload, or for its Namespace.

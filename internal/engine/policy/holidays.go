@@ -8,22 +8,6 @@ import (
 	"github.com/kube-offhours/offhours/schedule"
 )
 
-// withInheritedHolidays appends the holidays of the next level up for as long as the last setting says "inherited".
-func withInheritedHolidays(settings []Setting, above []layer) []Setting {
-	for _, l := range above {
-		if len(settings) == 0 {
-			break
-		}
-		last := settings[len(settings)-1]
-		value, isSet := l.annotations[Holidays]
-		isAboveLast := precedence(l.source) > precedence(last.Source)
-		if isSet && isAboveLast && last.Key == Holidays && holidays.Inherits(last.Value) {
-			settings = append(settings, Setting{Holidays, value, l.source})
-		}
-	}
-	return settings
-}
-
 // readHolidays parses one level's holidays, and stores those of the nearest. Each level is read by itself, so that a fault
 // is blamed on its own level.
 func (d *draft) readHolidays(setting Setting) error {
@@ -45,7 +29,7 @@ func (d *draft) holidaysAt(i int) (holidays.Set, error) {
 
 func (d *draft) parseExcept(text string) (schedule.Holidays, error) {
 	if holidays.Inherits(text) {
-		return schedule.Holidays{}, fmt.Errorf(`"inherited" belongs in %s, which every window follows already`, Holidays)
+		return schedule.Holidays{}, fmt.Errorf(`"inherited" belongs in %s, which the windows follow already`, Holidays)
 	}
 	set, err := holidays.Parse(text, d.calendars, holidays.Set{})
 	d.DaysOff = append(d.DaysOff, set)

@@ -15,19 +15,60 @@ const longestWarmUp = 6 * time.Hour
 
 var withoutJoints = strings.NewReplacer("-", "", "_", "", " ", "")
 
-func (d *draft) readHours(setting Setting) (err error) {
+// ErrNoHoursAbove is the fault of hours that say "inherited" where there are none. With only its other windows, the workload
+// would sleep through the working day.
+var ErrNoHoursAbove = errors.New(`it says "inherited", and inherits no hours (a start and a stop are none); write the windows out`)
+
+func isInherited(item string) bool { return strings.EqualFold(item, "inherited") }
+
+func inheritsHours(value string) bool {
+	return slices.ContainsFunc(usertext.Split(value, ";"), isInherited)
+}
+
+// readHours adds one level's windows. There are several levels only where the nearer ones say "inherited".
+func (d *draft) readHours(setting Setting) error {
 	items := usertext.Split(withoutJoints.Replace(strings.ToLower(usertext.Clean(setting.Value))), ";")
 	switch {
 	case slices.Equal(items, []string{"ondemand"}):
-		d.OnDemand = true
+		d.OnDemand = d.hours.Len() == 0
+		return nil
 	case slices.Contains(items, "ondemand"):
-		err = fmt.Errorf("on-demand must stand alone; for a request to wake it outside its hours, set %s", WakeOn)
+		return fmt.Errorf("on-demand must stand alone; for a request to wake it outside its hours, set %s", WakeOn)
 	case slices.Equal(items, []string{"never"}):
-		err = errors.New(`"never" could mean never awake or never asleep; write on-demand for the one, or 00:00-24:00 for the other`)
-	default:
-		d.hours, err = schedule.ParseHours(setting.Value, d.parseExcept)
+		return errors.New(`"never" could mean never awake or never asleep; write on-demand for the one, or 00:00-24:00 for the other`)
+	case slices.ContainsFunc(items, func(item string) bool { return strings.HasPrefix(item, "inherit") && !isInherited(item) }):
+		return errors.New(`write "inherited" as a window of its own, as in "inherited; Thu 20:00-23:00"`)
+	case !inheritsHours(setting.Value):
+		return d.addWindows(setting.Value)
 	}
+	if own := slices.DeleteFunc(usertext.Split(setting.Value, ";"), isInherited); len(own) > 0 {
+		if err := d.addWindows(strings.Join(own, ";")); err != nil {
+			return err
+		}
+	}
+	isAbove := func(s Setting) bool { return s.Key == Hours && precedence(s.Source) > precedence(setting.Source) }
+	if !slices.ContainsFunc(d.Settings, isAbove) {
+		return ErrNoHoursAbove
+	}
+	return nil
+}
+
+func (d *draft) addWindows(text string) error {
+	hours, err := schedule.ParseHours(text, d.parseExcept)
+	d.hours = d.hours.With(hours)
 	return err
+}
+
+// withHoursToWrite completes the error for a start or a stop on a day such as "sun#3". The hours to write depend on both.
+func (d *draft) withHoursToWrite(err error) error {
+	if !errors.Is(err, schedule.ErrMonthlyDay) {
+		return err
+	}
+	hours, isExact := schedule.HoursFor(d.SettingOf(Start).Value, d.SettingOf(Stop).Value)
+	if isExact {
+		return fmt.Errorf("%w; in place of both, write %s: %q", err, Hours, hours)
+	}
+	return fmt.Errorf("%w; in place of both, write %s, such as %q", err, Hours, hours)
 }
 
 func parseWarmUp(text string) (time.Duration, error) {

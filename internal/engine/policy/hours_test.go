@@ -19,10 +19,14 @@ var hoursAsTyped = map[string][]string{
 		"Mon-Fri - 09:00-17:00", "09:00-17:00 - Mon-Fri", "\ufeff“Mon〜Fri ０９：００〜１７：００”\r\n", "Mo-Fr 09:00:00..17:00:00;",
 		"Mon-Fri 09:00 -17:00", "Mon-Fri 09:00-17:00Z", "Mon-Fri 09-17 utc", "Mon,Tue,Wed,Thu,Fri 9am—17:00",
 	},
-	"22:00-06:00":     {"22-6", "10pm-6am", "daily 22:00 -06:00", "22:00-6:00"},
-	"Fri 18:00-24:00": {"Fri 18-0", "Fri 6pm-midnight", "Fri 6pm-12am", "Fri 18-24"},
-	"08:00-12:00":     {"8am-noon", "8-12 noon", "08-12", "8:00-12:00"},
-	"00:00-24:00":     {"0-24", "00:00-00:00", "midnight to midnight"},
+	"3rd Sun 09:00-17:00":                 {"third Sunday 9-17", "9am-5pm on the 3rd Sunday of the month", "every third Sun of each month, 9-17"},
+	"1st Sat, 3rd Sat 09:00-17:00":        {"1st and 3rd Saturdays 9-17", "1st,3rd Sat 9-17", "First & Third Sat 9-17"},
+	"Mon-Fri, last Sat 09:00-17:00":       {"weekdays and every last Saturday 9-17"},
+	"last workday 09:00-17:00 Asia/Tokyo": {"Last working day of the month 9-17 Asia/Tokyo", "9-17 last business day (Asia/Tokyo)"},
+	"22:00-06:00":                         {"22-6", "10pm-6am", "daily 22:00 -06:00", "22:00-6:00"},
+	"Fri 18:00-24:00":                     {"Fri 18-0", "Fri 6pm-midnight", "Fri 6pm-12am", "Fri 18-24", "Fri 18:00-23:59", "Fri 6pm-11:59pm"},
+	"08:00-12:00":                         {"8am-noon", "8-12 noon", "08-12", "8:00-12:00"},
+	"00:00-24:00":                         {"0-24", "00:00-00:00", "midnight to midnight"},
 	"09:00-17:00 Asia/Tokyo": {
 		"9 - 17 asia/tokyo", "TZ=Asia/Tokyo 9-17", "9-17 (Asia/Tokyo)", "9am-5pm, Asia/Tokyo", "CRON_TZ=Asia/Tokyo daily 9-17",
 	},
@@ -101,6 +105,19 @@ var refusedHours = map[string]string{
 	"Dec 24-26 09:00-12:00":               "date needs a year",
 	"9-17 except DE BY":                   "write DE-BY",
 	"daily except Sun 9-17":               `no span before "except"`,
+	"sun#3 9-17":                          "write 3rd Sun",
+	"6th Sun 9-17":                        "write 1st to 5th, or last",
+	"0th workday 9-17":                    "write 1st to 23rd, or last",
+	"1st Sat, Sun 9-17":                   "give each day its own ordinal",
+	"1st Mon-Fri 9-17":                    "give each day its own ordinal",
+	"every second Tuesday 9-17":           "could count weeks",
+	"2nd last Fri 9-17":                   `"last" cannot be counted`,
+	"second to last Fri 9-17":             "cannot be counted",
+	"1st-3rd workday 9-17":                "needs its day right after it",
+	"15th 9-17":                           "needs its day right after it",
+	"last weekday 9-17":                   `"first workday"`,
+	"3rd Sun 2027-01-17 9-17":             "both weekdays and dates",
+	"inherited, Thu 20-23":                "as a window of its own",
 	"never":                               "never awake or never asleep",
 	"9-17; on-demand":                     "must stand alone",
 	strings.Repeat("9-17;", 65):           "over the limit of 64",
@@ -155,6 +172,68 @@ func TestHoursAndThePairAreOneSetting(t *testing.T) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestMonthlyDaysInCronPrintTheirHours(t *testing.T) {
+	for _, c := range []struct{ start, stop, want string }{
+		{"0 8 * * sun#3", "0 20 * * sun#3", `hours: "3rd Sun 08:00-20:00"`},
+		{"30 7 ? * 5L", "0 19 * * *", `hours: "last Fri 07:30-19:00"`},
+		{"0 8 LW * *", "20:00", `hours: "last workday 08:00-20:00"`},
+		{"0 8 1W,L * *", "0 20 1W,L * *", `hours: "first workday, last day 08:00-20:00"`},
+		{"0 22 * * 6#1 Asia/Tokyo", "06:00 Asia/Tokyo", `hours: "1st Sat 22:00-06:00 Asia/Tokyo"`},
+		{"0 8 * * 1-5; 0 10 * * 7#2", "0 20 * * 1-5; 0 14 * * 0#2", `hours: "Mon-Fri 08:00-20:00; 2nd Sun 10:00-14:00"`},
+		{"last Fri 08:00", "last Fri 20:00", `hours: "last fri 08:00-20:00"`},
+		{"0 8 15W * *", "20:00", `hours, such as "11th workday 08:00-20:00"`},
+		{"0 8 * 6 sun#3", "20:00", `hours, such as "3rd Sun 08:00-20:00"`},
+		{"0 8 * * sun#3", "never", `hours, such as "3rd Sun 08:00-24:00"`},
+		{"0 8 * * sun#9", "20:00", `hours, such as "last Fri 08:00-20:00"`},
+		{"0 8 L-2 * *", "20:00", `hours, such as "last Fri 08:00-20:00"`},
+	} {
+		if faults := Check(Annotations{Start: c.start, Stop: c.stop}, FromWorkload, nil); len(faults) == 0 || !strings.HasSuffix(faults[0].Error(), c.want) {
+			t.Errorf("%q and %q: the faults are %v, want %s", c.start, c.stop, faults, c.want)
+		}
+	}
+}
+
+func TestHoursThatAreInherited(t *testing.T) {
+	const office, evening, saturday = "Mon-Fri 9-17", "Thu 17-23", "Sat 10-14"
+	for name, c := range map[string]struct {
+		own                 string
+		namespace, defaults Annotations
+		want, fault         string
+	}{
+		"from the Namespace": {own: "inherited; " + evening, namespace: Annotations{Hours: office}, defaults: Annotations{Hours: saturday}, want: evening + ";" + office},
+		"from the default":   {own: evening + "\nInherited", defaults: Annotations{Hours: office}, want: evening + ";" + office},
+		"through two levels": {
+			own: "inherited;" + evening, namespace: Annotations{Hours: "inherited;" + saturday}, defaults: Annotations{Hours: office},
+			want: evening + ";" + saturday + ";" + office,
+		},
+		"by the Namespace":     {namespace: Annotations{Hours: "inherited;" + evening}, defaults: Annotations{Hours: office}, want: evening + ";" + office},
+		"alone":                {own: "inherited", namespace: Annotations{Hours: "on-demand"}, want: "on-demand"},
+		"added to on-demand":   {own: "inherited;" + evening, namespace: Annotations{Hours: "on-demand"}, want: evening},
+		"nothing above":        {own: "inherited;" + evening, fault: "inherits no hours"},
+		"a pair hides a level": {own: "inherited", namespace: Annotations{Start: "08:00", Stop: "20:00"}, defaults: Annotations{Hours: office}, fault: "inherits no hours"},
+		"a fault above":        {own: "inherited;" + evening, namespace: Annotations{Hours: "9-5"}, fault: `"9-5" on Namespace dev`},
+	} {
+		defaults, err := ParseDefaults(c.defaults, "env!=prod")
+		if err != nil {
+			t.Fatal(err)
+		}
+		subject := Subject{KindNames: deployment}
+		if c.own != "" {
+			subject.Annotations = Annotations{Hours: c.own}
+		}
+		p := NewResolver(defaults).Resolve(subject, Namespace{Name: "dev", Annotations: c.namespace})
+		if c.fault != "" && (p.HasHours() || len(p.Faults) != 1 || !strings.Contains(p.Faults[0].Error(), c.fault)) {
+			t.Errorf("%s: the faults are %v, want one with %q", name, p.Faults, c.fault)
+		}
+		if c.want != "" && (!p.HasHours() || !p.SameHours(withHours(c.want))) {
+			t.Errorf("%s: the hours are not %q: %v %v", name, c.want, p.Settings, p.Faults)
+		}
+	}
+	if _, err := ParseDefaults(Annotations{Hours: "inherited"}, "env!=prod"); err == nil {
+		t.Error("a default inherits hours")
 	}
 }
 

@@ -34,6 +34,7 @@ var protectedNamespaces = []string{"kube-system", "kube-public", "kube-node-leas
 func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings []Setting, _ Barrier) {
 	own := subject.Annotations
 	above := []layer{{FromNamespace, namespace.Annotations}, {FromController, defaults.reaching(namespace)}}
+	asWritten := slices.Clone(above)
 	above = withOneForm(own, above)
 	h := heir{own: own, namespace: namespace.Annotations}
 	barrier := barrierOf(subject, namespace, above)
@@ -50,9 +51,7 @@ func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings 
 		if setting, ok := firstOf(above, key); ok && h.inherits(key) {
 			settings = append(settings, setting)
 		}
-		if key == Holidays {
-			settings = withInheritedHolidays(settings, above)
-		}
+		settings = withExtendedValues(settings, key, asWritten)
 	}
 	settings = append(settings, layer{FromWorkload, own}.unknown()...)
 	for _, setting := range above[0].unknown() {
@@ -61,6 +60,27 @@ func inherit(subject Subject, namespace Namespace, defaults Defaults) (settings 
 		}
 	}
 	return settings, h.barrier
+}
+
+// withExtendedValues appends the key's value at the next level up, for as long as the last setting says "inherited".
+func withExtendedValues(settings []Setting, key Key, above []layer) []Setting {
+	definition, _ := key.definition()
+	if definition.extends == nil || len(settings) == 0 {
+		return settings
+	}
+	for _, l := range above {
+		last := settings[len(settings)-1]
+		isAboveLast := precedence(l.source) > precedence(last.Source)
+		if last.Key != key || !isAboveLast || !definition.extends(last.Value) {
+			continue
+		}
+		if value, isSet := l.annotations[key]; isSet {
+			settings = append(settings, Setting{key, value, l.source})
+		} else if hidesHoursAbove := key == Hours && l.annotations.hasAny(Start, Stop); hidesHoursAbove {
+			break
+		}
+	}
+	return settings
 }
 
 func barrierOf(subject Subject, namespace Namespace, above []layer) Barrier {

@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/kube-offhours/offhours/internal/base/holidays"
 	"github.com/kube-offhours/offhours/internal/base/usertext"
 	"github.com/kube-offhours/offhours/schedule"
 )
@@ -44,6 +45,8 @@ type Definition struct {
 
 	// triggers marks the keys that can make a workload sleep or wake. The others only say how.
 	triggers bool
+	// extends reports whether a value says "inherited", and so adds to that of the level above. It is nil for most keys.
+	extends func(value string) bool
 	// synonyms are what people write in its place.
 	synonyms []string
 	// ifMisplaced is the fix for a key that is not in one of its Places.
@@ -73,7 +76,7 @@ var Definitions = []Definition{
 	},
 	{
 		Key: Hours, Help: `when to be awake, such as "Mon-Fri 08:00-20:00", or on-demand`, Places: anywhere, SetsTimes: true, triggers: true,
-		synonyms: []string{"uptime", "schedule", "window", "windows"}, read: (*draft).readHours,
+		synonyms: []string{"uptime", "schedule", "window", "windows"}, extends: inheritsHours, read: (*draft).readHours,
 	},
 	{
 		Key: Timezone, Default: "UTC", Help: "the schedule's zone, such as Asia/Tokyo", Places: anywhere, SetsTimes: true, synonyms: []string{"tz", "zone"},
@@ -89,7 +92,7 @@ var Definitions = []Definition{
 	},
 	{
 		Key: Holidays, Help: "the days without a start, such as JP", Places: anywhere, SetsTimes: true,
-		read: (*draft).readHolidays,
+		extends: holidays.Inherits, read: (*draft).readHolidays,
 	},
 	{
 		Key: WarmUp, Help: "how long before a start the wakes begin, such as 20m", Places: anywhere, SetsTimes: true,

@@ -39,7 +39,7 @@ func parse(settings []Setting, calendars *holidays.Calendars, signals definedSig
 	d.Settings = settings
 	for _, setting := range settings {
 		if err := d.read(setting); err != nil {
-			d.Faults = append(d.Faults, Fault{Setting: setting, Cause: err})
+			d.Faults = append(d.Faults, Fault{Setting: setting, Cause: d.withHoursToWrite(err)})
 		}
 	}
 	d.checkOneForm()

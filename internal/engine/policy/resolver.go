@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/kube-offhours/offhours/internal/base/holidays"
@@ -60,10 +61,14 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 
 // Check returns every fault in the annotations of one object, taken by itself.
 func Check(annotations Annotations, source Source, calendars *holidays.Calendars) []Fault {
-	return parse(layer{source, annotations}.all(), calendars, definedSignals{}).Faults
+	return (&Resolver{calendars: calendars}).Check(annotations, source)
 }
 
 // Check is the function Check, with the Resolver's calendars and signals.
 func (r *Resolver) Check(annotations Annotations, source Source) []Fault {
-	return parse(layer{source, annotations}.all(), r.calendars, r.defaults.signals).Faults
+	faults := parse(layer{source, annotations}.all(), r.calendars, r.defaults.signals).Faults
+	if hasLevelsAbove := source != FromController; hasLevelsAbove {
+		return slices.DeleteFunc(faults, func(f Fault) bool { return errors.Is(f.Cause, ErrNoHoursAbove) })
+	}
+	return faults
 }

@@ -81,8 +81,12 @@ func (f *Fleet) inherit(g *Gathered) {
 	if g.Policy.HasNamedCalendar() {
 		g.Touched = max(g.Touched, f.calendarsChanged)
 	}
-	for _, key := range policy.TimeKeys {
-		switch g.Policy.SourceOf(key) {
+	// A key has several settings where the nearest says "inherited".
+	for _, setting := range g.Policy.Settings {
+		if !slices.Contains(policy.TimeKeys, setting.Key) {
+			continue
+		}
+		switch setting.Source {
 		case policy.FromNamespace:
 			g.Touched = max(g.Touched, namespace.Touched)
 		case policy.FromController:
