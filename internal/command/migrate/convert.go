@@ -34,14 +34,21 @@ func (p *Plan) convertAll() {
 		case it.object.Is(kinds.Workload):
 			if takesNoSchedule := p.Old.is(it.object) || it.seen.HasFinished || it.seen.IsOperatorsChild(); !takesNoSchedule {
 				it.translation = p.tool.Workload(p.asWorkload(it))
+			} else if slices.ContainsFunc(it.autoscalers, p.isPutToSleep) {
+				p.remark(old.Loss(it.object, "it slept through its autoscaler, and gets no schedule, as its operator sets its count; put one on its owner"))
 			}
 			p.recordConversion(it, forWorkload(it.translation, p.inheritanceOf(it)), policy.FromWorkload)
 		case it.object.Is(kinds.Autoscaler) && it.target == nil:
-			if names := p.settingNames(it); len(names) > 0 {
+			if names := p.settingNames(it); len(names) > 0 || p.isPutToSleep(it) {
 				p.remark(old.Loss(it.object, "offhours takes the settings on the workload, and the one that this scales was not found").Keeping(names...))
 			}
 		}
 	}
+}
+
+// isPutToSleep reports whether the other tool lowers or pauses an autoscaler.
+func (p *Plan) isPutToSleep(autoscaler *item) bool {
+	return p.tool.Workload(p.asWorkload(autoscaler)).Sleeps()
 }
 
 func (p *Plan) settingNames(it *item) []string {

@@ -165,6 +165,45 @@ const (
 
 func sleepInfo(name, spec string) string { return object("SleepInfo", name, nil, spec) }
 
+// pausing returns a SleepInfo that only pauses ScaledObjects.
+func pausing(count string) string {
+	return sleepInfo("nights", `{"weekdays": "1-5", "sleepAt": "20:00", "suspendDeployments": false, "suspendStatefulSets": false,
+		"patches": [{"target": {"group": "keda.sh", "kind": "ScaledObject"},
+		"patch": "- {op: add, path: /metadata/annotations/autoscaling.keda.sh~1paused-replicas, value: '`+count+`'}"}]}`)
+}
+
+func TestSleepInfosFromBugReports(t *testing.T) {
+	const nights = "start=Mon-Fri 07:00 | stop=Mon-Fri 19:00 | timezone=UTC"
+	for file, c := range map[string]struct {
+		want map[string]string
+		says string
+	}{
+		"keda-patch-only":         {want: map[string]string{"deployment/mailer": nights}},
+		"keda-patch-with-include": {want: map[string]string{"deployment/mailer": nights, "deployment/indexer": nights}},
+		"include-two-names":       {want: map[string]string{"deployment/front": nights}, says: "its includeRef matches no StatefulSet"},
+	} {
+		report, _ := convertText(t, Options{Tool: KubeGreen}, string(must(os.ReadFile("testdata/"+file+".yaml"))(t)))
+		if diff := cmp.Diff(c.want, outline(report)); diff != "" || len(differencesIn(report)) > 0 || !strings.Contains(wordsOf(report), c.says) {
+			t.Errorf("%s: it says %s, and differs in %v (-want +got):\n%s", file, wordsOf(report), differencesIn(report), diff)
+		}
+	}
+}
+
+func TestSpansThatOnlyThePythonToolRejects(t *testing.T) {
+	for _, downtime := range []string{
+		"Sat-Sun 00:00-24:00 Etc/GMT-1", "Sat-Sun 00:00-24:00 America/Port-au-Prince", "Sat-Sun  00:00-24:00 UTC",
+		"2027-01-11T00:00:00Z-2027-01-13T00:00:00Z", "2027-01-11T00:00:00+00:00 - 2027-01-13T00:00:00+00:00",
+		"never,Sat-Sun 00:00-24:00 UTC",
+	} {
+		for tool, isRejected := range map[ToolName]bool{KubeDownscaler: true, GoKubeDownscaler: false} {
+			report, _ := convertText(t, Options{Tool: tool}, deployment("web", 3, annotations{"downscaler/downtime": downtime}))
+			if web := report.Objects[0]; web.IsCompared == isRejected || (len(web.New) == 0) != isRejected || strings.Contains(wordsOf(report), "is rejected") != isRejected {
+				t.Errorf("%s, %q: got %+v", tool, downtime, web)
+			}
+		}
+	}
+}
+
 func TestConversions(t *testing.T) {
 	one := func(with annotations) string { return deployment("web", 3, with) }
 	officeNamespace := namespace(annotations{"downscaler/uptime": office})
@@ -376,6 +415,22 @@ func TestConversions(t *testing.T) {
 				"namespace/shop": "start=Mon-Fri 08:00; Sat 10:00 | stop=Mon-Fri 20:00; Sat 14:00 | timezone=UTC | kinds=deployment,statefulset",
 			},
 			differs: true,
+		},
+		{
+			name: "an end at 23:59", tool: KubeDownscaler, input: one(annotations{"downscaler/uptime": "Mon-Fri 00:00-23:59 UTC"}),
+			want: map[string]string{"deployment/web": "hours=Mon-Fri 00:00-23:59 | timezone=UTC"}, says: "now stays up until midnight",
+		},
+		{
+			name: "a pause above 0", tool: KubeGreen, input: one(nil) + scaledObject("web", annotations{}) + pausing("1"),
+			want: map[string]string{"deployment/web": "start=never | stop=Mon-Fri 20:00 | timezone=UTC | stop-replicas=1"},
+		},
+		{
+			name: "a pause of a workload that is not there", tool: KubeGreen, input: scaledObject("web", annotations{}) + pausing("0"),
+			want: map[string]string{}, says: "the one that this scales was not found",
+		},
+		{
+			name: "a pause that offhours cannot make", tool: KubeGreen, input: one(nil) + scaledObject("web", annotations{}) + pausing("many"),
+			want: map[string]string{}, says: "the SleepInfo nights patches it at night",
 		},
 		{
 			name: "a patch of another field", tool: KubeGreen,

@@ -97,6 +97,14 @@ func TestEachKindComesBackAsItsOwnerHadIt(t *testing.T) {
 				deployment("it", 0, nil) + scaledObject("it", annotations{}),
 			kinds.ScaledObjects.Field, kinds.Absent,
 		},
+		{
+			"KEDA's pause alone", KubeGreen,
+			strings.Replace(
+				patchedByKubeGreen("ScaledObject", "/metadata/annotations/autoscaling.keda.sh~1paused-replicas", `"0"`, `{"metadata":{"annotations":null}}`),
+				`"patches"`, `"suspendDeployments": false, "suspendStatefulSets": false, "patches"`, 1,
+			) + deployment("it", 0, nil) + scaledObject("it", annotations{}),
+			kinds.ScaledObjects.Field, kinds.Absent,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWorld(t, c.tool, c.manifests)

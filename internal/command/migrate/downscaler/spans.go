@@ -28,6 +28,10 @@ var (
 	// openForm captures "from" or "until", and the instant.
 	openForm = regexp.MustCompile(`^(from|until)[ -]*(\S+)$`)
 
+	// The Python tool is stricter than those forms.
+	pythonInstant = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d$`)
+	pythonZone    = regexp.MustCompile(`^[A-Za-z/_]+$`)
+
 	dayNames = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 	// fixedZones are in the zone database, and offhours refuses them because people mistake them for ones with summer time.
 	fixedZones = map[string]string{"EST": "-05:00", "MST": "-07:00", "HST": "-10:00"}
@@ -102,7 +106,8 @@ func (r *reader) spansOf(s setting) spans {
 		return all
 	}
 	for item := range strings.SplitSeq(s.value, ",") {
-		if err := r.add(&all, strings.TrimSpace(item)); err != nil {
+		item = strings.TrimSpace(item)
+		if err := cmp.Or(r.add(&all, item), r.checkStrictly(item, s.value)); err != nil {
 			r.fail(s, err)
 			break
 		}
@@ -127,6 +132,26 @@ func (r *reader) add(to *spans, item string) error {
 		return r.addOpen(to, item)
 	default:
 		return fmt.Errorf("%s is not a span such as Mon-Fri 08:00-20:00 Europe/Berlin", usertext.Quote(item))
+	}
+}
+
+// checkStrictly refuses an item of a value that people and the Go tool can read, and the Python tool cannot.
+func (r *reader) checkStrictly(item, value string) error {
+	if r.dialect != Python {
+		return nil
+	}
+	quoted, weekly, dated := usertext.Quote(item), weeklyForm.FindStringSubmatch(item), datedForm.FindStringSubmatch(item)
+	switch {
+	case weekly != nil && !pythonZone.MatchString(cmp.Or(weekly[4], r.zone)):
+		return fmt.Errorf("the zone %s is rejected, as it has more than letters, / and _", usertext.Quote(cmp.Or(weekly[4], r.zone)))
+	case dated != nil && !(pythonInstant.MatchString(dated[1]) && pythonInstant.MatchString(dated[2])):
+		return fmt.Errorf("%s is rejected, as an instant needs whole seconds and an offset such as +00:00", quoted)
+	case strings.Contains(item, "  "), dated != nil && strings.Contains(item, " "):
+		return fmt.Errorf("%s is rejected, as it has a space too many", quoted)
+	case weekly == nil && dated == nil && item != value:
+		return fmt.Errorf("%s is rejected unless it is the whole value", quoted)
+	default:
+		return nil
 	}
 }
 

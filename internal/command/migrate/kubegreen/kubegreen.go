@@ -8,8 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/kube-offhours/offhours/internal/base/usertext"
 	"github.com/kube-offhours/offhours/internal/command/migrate/old"
 	"github.com/kube-offhours/offhours/internal/engine/kinds"
 	"github.com/kube-offhours/offhours/internal/engine/policy"
@@ -35,23 +34,48 @@ func New(objects []*old.Object, known []*kinds.Kind) (*Tool, error) {
 			t.remarks = append(t.remarks, old.Loss(o, "%v", err))
 		} else {
 			t.infos[o.GetNamespace()] = append(t.infos[o.GetNamespace()], info)
-			t.remarks = append(t.remarks, t.remarksOnPatches(info)...)
+			t.remarks = append(t.remarks, t.remarksOn(info)...)
 		}
 	}
 	return t, t.readSecrets(objects)
 }
 
 // Remarks implements old.Tool.
-func (t *Tool) Remarks([]*old.Object) []old.Remark { return t.remarks }
+func (t *Tool) Remarks(objects []*old.Object) []old.Remark {
+	remarks := slices.Clone(t.remarks)
+	for _, o := range objects {
+		for _, info := range t.infos[o.GetNamespace()] {
+			if info.isOnlyPatched(o) {
+				remarks = append(remarks, old.Loss(o, "the SleepInfo %s patches it at night, and offhours will leave it as it is", info.object.GetName()))
+			}
+		}
+	}
+	return remarks
+}
 
-func (t *Tool) remarksOnPatches(info *sleepInfo) (remarks []old.Remark) {
+// isOnlyPatched reports whether the SleepInfo changes an object, and does not put it to sleep as offhours would.
+func (s spec) isOnlyPatched(o *old.Object) bool {
+	hasPatch := slices.ContainsFunc(s.Patches, func(p patch) bool { return p.kind() == o.GroupVersionKind().GroupKind() })
+	if !hasPatch || !s.covers(o) || o.Is(kinds.Budget) {
+		return false
+	}
+	if o.Kind == nil {
+		return true
+	}
+	_, isConverted := s.floorOf(o.Kind)
+	return !isConverted
+}
+
+func (t *Tool) remarksOn(info *sleepInfo) (remarks []old.Remark) {
+	if kind, names := info.rivalNames(); len(names) > 0 {
+		remarks = append(remarks, old.Note(info.object, "its includeRef matches no %s, as one would need all of the names %s; "+
+			"it is converted as it worked, not as it may have been meant", kind, usertext.Some(names)))
+	}
 	for _, p := range info.Patches {
 		if kind := kinds.WithGroupKind(t.known, p.kind()); kind == nil {
 			remarks = append(remarks, old.Loss(info.object, "its patch of %s: offhours does not put that kind to sleep; give it an entry in --extra-kinds", p.kind()))
 		} else if kind.Role == kinds.Budget {
 			remarks = append(remarks, old.Loss(info.object, "its patch of %s: %s", p.kind(), old.HowBudgetsSleep))
-		} else if _, setsField := p.valueFor(kind); setsField && kind == kinds.ScaledObjects {
-			remarks = append(remarks, old.Note(info.object, "its patch of %s needs no counterpart, as offhours pauses that of each workload that sleeps", p.kind()))
 		} else if _, ok := p.floorOf(kind); !ok {
 			remarks = append(remarks, old.Loss(info.object, "its patch of %s: offhours applies no patches, and sets only %s", p.kind(), kind.Field))
 		}
@@ -84,19 +108,21 @@ func (t *Tool) Namespace(namespace *old.Object) old.Translation {
 	return translation
 }
 
-// Workload implements old.Tool.
+// Workload implements old.Tool. A workload also sleeps where only its ScaledObject is paused.
 func (t *Tool) Workload(w old.Workload) old.Translation {
 	var covering []*sleepInfo
 	var floor int32
 	for _, info := range t.infos[w.GetNamespace()] {
-		if count, ok := info.floorOf(w.Kind); ok && info.selects(w.Object) {
-			covering, floor = append(covering, info), max(floor, count)
+		for _, o := range append([]*old.Object{w.Object}, w.Autoscalers...) {
+			if count, ok := info.floorOf(o.Kind); ok && info.covers(o) {
+				covering, floor = append(covering, info), max(floor, count)
+			}
 		}
 	}
-	if len(covering) == 0 || metav1.GetControllerOf(w) != nil {
+	if len(covering) == 0 {
 		return old.Translation{}
 	}
-	translation := translate(covering)
+	translation := translate(slices.Compact(covering))
 	if translation.Floor = floor; floor > 0 {
 		translation.Annotations[policy.StopReplicas] = strconv.Itoa(int(floor))
 	}

@@ -151,7 +151,7 @@ func (s spec) floorOf(kind *kinds.Kind) (int32, bool) {
 func (s spec) kindsAmong(known []*kinds.Kind) []*kinds.Kind {
 	return slices.DeleteFunc(slices.Clone(known), func(kind *kinds.Kind) bool {
 		_, isCovered := s.floorOf(kind)
-		return !isCovered
+		return !isCovered || kind.Role != kinds.Workload
 	})
 }
 
@@ -190,6 +190,23 @@ func (s spec) selects(o *old.Object) bool {
 	return !slices.Contains(matchesOf(s.IncludeRef), false) && !slices.Contains(matchesOf(s.ExcludeRef), true)
 }
 
+// rivalNames returns the names in includeRef of a kind that has several there, so that no object of it is covered.
+func (s spec) rivalNames() (kind string, names []string) {
+	byKind := map[string][]string{}
+	for _, f := range s.IncludeRef {
+		if f.Name != "" && !slices.Contains(byKind[f.Kind], f.Name) {
+			byKind[f.Kind] = append(byKind[f.Kind], f.Name)
+		}
+		if len(byKind[f.Kind]) > 1 {
+			kind = cmp.Or(kind, f.Kind)
+		}
+	}
+	return kind, byKind[kind]
+}
+
+// covers reports whether kube-green patches an object for the SleepInfo, if it has a patch for its kind.
+func (s spec) covers(o *old.Object) bool { return s.selects(o) && metav1.GetControllerOf(o) == nil }
+
 // selector returns the filters' labels as a value of offhours/selector.
 func (s spec) selector() string {
 	var terms []string
@@ -227,16 +244,17 @@ func (p patch) valueFor(kind *kinds.Kind) (kinds.JSON, bool) {
 	return kinds.JSON(only.Value), err == nil && slices.Contains([]string{"add", "replace"}, only.Op) && slices.Equal(pointer.DecodedTokens(), kind.Field)
 }
 
-// floorOf reports whether the patch does just what offhours does to a kind of workload, and to which count.
+// floorOf reports whether the patch does just what offhours does to a kind of workload or to a ScaledObject, and
+// to which count.
 func (p patch) floorOf(kind *kinds.Kind) (int32, bool) {
 	value, setsField := p.valueFor(kind)
 	switch {
-	case !setsField || kind.Role != kinds.Workload:
+	case !setsField || (kind.Role != kinds.Workload && kind != kinds.ScaledObjects):
 		return 0, false
 	case kind.Switch != nil:
 		return 0, value == kind.Switch.Off
 	default:
-		floor, err := usertext.Replicas(string(value))
-		return floor, err == nil
+		floor, err := countOf(value, kind)
+		return floor.N, err == nil && value != kinds.Absent
 	}
 }
