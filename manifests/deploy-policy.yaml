@@ -1,6 +1,6 @@
 # Generated from the offhours Helm chart by `make manifests`.
 ---
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
   name: offhours-deploy
@@ -47,7 +47,7 @@ spec:
         expression: >-
           variables.wakes ? [JSONPatch{op: 'replace', path: '/spec/replicas', value: int(variables.saved)}] : []
 ---
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding
 metadata:
   name: offhours-deploy

@@ -72,6 +72,22 @@ func TestChartValues(t *testing.T) {
 	}
 }
 
+func TestTheChartPicksTheDeployPolicysVersion(t *testing.T) {
+	t.Parallel()
+	need(t, "helm")
+	for served, want := range map[string]string{"": "v1", "v1": "v1", "v1beta1": "v1beta1", "v1 v1beta1": "v1"} {
+		args := []string{"template", chartFolder, "--set=deployPolicy.enabled=true", "--show-only=templates/deploy-policy.yaml"}
+		for version := range strings.FieldsSeq(served) {
+			args = append(args, "--api-versions=admissionregistration.k8s.io/"+version+"/MutatingAdmissionPolicy")
+		}
+		out, err := inRepository(t, "helm", args...)
+		must(t, err)
+		if strings.Count(out, "apiVersion: admissionregistration.k8s.io/"+want+"\n") != 2 {
+			t.Errorf("where the cluster serves %q, want the policy and its binding in %s:\n%s", served, want, out)
+		}
+	}
+}
+
 // The three ways to install take turns on one cluster, as each leaves it clean for the next.
 func TestInstall(t *testing.T) {
 	t.Parallel()

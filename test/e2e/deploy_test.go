@@ -32,7 +32,9 @@ func TestMutatingPolicies(t *testing.T) {
 	})
 	t.Run("a broken upgrade fails with the deploy policy", func(t *testing.T) {
 		ns := managed(t)
-		ns.kubectl("apply", "--filename=manifests/deploy-policy.yaml")
+		// The manifest is v1. This cluster has only the beta, which the chart has to pick.
+		ns.helm("install", "offhours", chartFolder, "--set=deployPolicy.enabled=true", "--dry-run=server", "--take-ownership")
+		ns.apply(strings.ReplaceAll(repositoryFile(t, "manifests/deploy-policy.yaml"), "k8s.io/v1\n", "k8s.io/v1beta1\n"))
 		ns.checkDeployPolicy()
 		if err := ns.upgradeAtNight(); err == nil || !strings.Contains(err.Error(), "not ready") {
 			t.Errorf("the upgrade ended with %v, want it to fail for its Pods", err)

@@ -1,7 +1,9 @@
 {{- if and (.Values.deployPolicy).enabled (not .Values.dryRun) }}
 {{- $catalogue := .Files.Get "catalogue.yaml" | fromYaml }}
-{{- $isStable := .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" }}
-{{- $apiVersion := print "admissionregistration.k8s.io/" (ternary "v1" "v1beta1" $isStable) }}
+{{- $served := .Capabilities.APIVersions }}
+{{- $hasStable := $served.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" }}
+{{- $hasOnlyBeta := and (not $hasStable) ($served.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy") }}
+{{- $apiVersion := print "admissionregistration.k8s.io/" (ternary "v1beta1" "v1" $hasOnlyBeta) }}
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicy
 metadata:
