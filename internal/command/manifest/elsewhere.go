@@ -205,6 +205,11 @@ func (s search) reportMentions(text *yaml.Node) {
 
 // lintGroup checks the keys of ours that stand side by side in one place.
 func (s search) lintGroup(ours []field, where place) {
+	// On a CronJob's Jobs, `after` keeps a workload up while one runs. On the CronJob itself, it would do so all night.
+	if i := slices.IndexFunc(ours, func(f field) bool { return f.key.Value == string(policy.After) }); i >= 0 && where.holdsJobAnnotations() {
+		s.lintHandedOn(ours[i:i+1], where)
+		ours = slices.Delete(ours, i, i+1)
+	}
 	isInObject := s.textDepth == 0 && s.gvk.Kind != ""
 	// Of a kind in the catalogue, offhours knows all that the fields are for.
 	isOfKnownKind := kinds.WithGroupKind(kinds.Catalogue, s.gvk.GroupKind()) != nil

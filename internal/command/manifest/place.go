@@ -31,6 +31,11 @@ func (p place) holdsLabels() bool { return labelsField.MatchString(p.String()) }
 // isNeverRead reports whether the place holds labels or the annotations of pods, which offhours reads under no tool.
 func (p place) isNeverRead() bool { return p.holdsLabels() || podAnnotations.MatchString(p.String()) }
 
+// holdsJobAnnotations reports whether the place holds the annotations that a CronJob gives to its Jobs.
+func (p place) holdsJobAnnotations() bool {
+	return strings.HasSuffix(p.String(), "jobTemplate.metadata.annotations")
+}
+
 func (p place) isBesideAnnotations() bool { return slices.Contains(besideAnnotations, p.String()) }
 
 // sourceOf guesses whether annotations that are handed to a tool end up on a workload or on a Namespace.
