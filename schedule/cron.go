@@ -197,7 +197,7 @@ func (f cronField) value(text string) (int, error) {
 		return f.low + index, nil
 	}
 	if f.isDay && monthlyItem.MatchString(text) {
-		return 0, fmt.Errorf("%s %w", usertext.Quote(strings.ToUpper(text)), ErrMonthlyDay)
+		return 0, monthlyDayError(text)
 	}
 	if hashedItem.MatchString(text) {
 		return 0, fmt.Errorf("%s is not supported; write a number for the %s", usertext.Quote(strings.ToUpper(text)), f.name)

@@ -23,6 +23,14 @@ var (
 	nearestWork = regexp.MustCompile(`^(\d\d?)w$`)
 )
 
+// monthlyDayError refuses an item of an entry.
+func monthlyDayError(item string) error {
+	if hasNumberedWeekday := nthWeekday.MatchString(item) && !firstWord.MatchString(item); hasNumberedWeekday {
+		return fmt.Errorf("%s %w (here 1 is Monday, and in Quartz it is Sunday)", usertext.Quote(strings.ToUpper(item)), ErrMonthlyDay)
+	}
+	return fmt.Errorf("%s %w", usertext.Quote(strings.ToUpper(item)), ErrMonthlyDay)
+}
+
 // monthlyWeekday translates an item of cron's day of week, such as "sun#3" or "5l", to a window's DAYS.
 func monthlyWeekday(item string) (days string, ok bool) {
 	parts := nthWeekday.FindStringSubmatch(item)
@@ -66,6 +74,10 @@ func HoursFor(starts, stops string) (hours string, isExact bool) {
 	const example = "last Fri 08:00-20:00"
 	opening, closing := outlinesOf(starts), outlinesOf(stops)
 	isExact = len(opening) > 0 && len(closing) > 0
+	isMonthly := func(o outline) bool { return anOrdinal.MatchString(o.days) }
+	if i := slices.IndexFunc(closing, isMonthly); i >= 0 && !slices.ContainsFunc(opening, isMonthly) {
+		opening = append(opening, outline{days: closing[i].days, zone: closing[i].zone})
+	}
 	var windows []string
 	for _, start := range opening {
 		// Without a stop for its own days, a start is ended by one that comes every day.
@@ -114,6 +126,10 @@ func splitMonthlyDays(entry string) (days, rest string, isExact bool) {
 	const dateField, weekField = 2, 4
 	words := cronWords(entry)
 	if !isCron(entry) || len(words) != len(cronFields) {
+		if item := cronOrdinal.FindString(entry); item != "" {
+			days, isExact = monthlyWeekday(item)
+			return days, strings.Replace(entry, item, "", 1), isExact
+		}
 		first := monthlyForm.FindStringIndex(entry)
 		if first == nil {
 			return "", entry, true

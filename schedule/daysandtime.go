@@ -35,8 +35,8 @@ func isDayOrTimeWord(word string) bool {
 
 // parseDaysAndTime reads "[DAYS] TIME", in either order.
 func parseDaysAndTime(text string) (pattern, error) {
-	if monthly := monthlyForm.FindString(strings.ToLower(text)); monthly != "" {
-		return pattern{}, fmt.Errorf("%s %w", usertext.Quote(monthly), ErrMonthlyDay)
+	if monthly := cmp.Or(monthlyForm.FindString(strings.ToLower(text)), cronOrdinal.FindString(strings.ToLower(text))); monthly != "" {
+		return pattern{}, monthlyDayError(monthly)
 	}
 	dashSeparates := strings.Contains(text, " - ") // perhaps the days from the time
 	text = noon.ReplaceAllString(rangeJoint.ReplaceAllString(strings.ToLower(text), "-"), "12:00")

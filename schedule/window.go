@@ -164,7 +164,10 @@ func (w *hoursWindow) readDaysAndZone(text string) (err error) {
 
 // noSpanError guesses what was meant by a text without a FROM-TO.
 func noSpanError(text string) error {
-	switch {
+	switch _, asEntry := parseEntry(text, false); {
+	case errors.Is(asEntry, ErrMonthlyDay):
+		example, _ := HoursFor(text, "")
+		return fmt.Errorf("it has no span of time; write a window such as %q", example)
 	case strings.Contains(text, "*") || strings.HasPrefix(text, "@"):
 		return errors.New(`cron belongs in offhours/start and offhours/stop; here write a window such as "Mon-Fri 08:00-20:00"`)
 	case dayAndTimeTwice.MatchString(text):

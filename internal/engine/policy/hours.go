@@ -21,6 +21,12 @@ var ErrNoHoursAbove = errors.New(`it says "inherited", and inherits no hours (a 
 
 func isInherited(item string) bool { return strings.EqualFold(item, "inherited") }
 
+// isNearlyInherited reports whether the word stands within a window. After "except", it has an error of its own.
+func isNearlyInherited(item string) bool {
+	window, _, _ := strings.Cut(item, "except")
+	return strings.Contains(window, "inherit") && !isInherited(item)
+}
+
 func inheritsHours(value string) bool {
 	return slices.ContainsFunc(usertext.Split(value, ";"), isInherited)
 }
@@ -36,7 +42,7 @@ func (d *draft) readHours(setting Setting) error {
 		return fmt.Errorf("on-demand must stand alone; for a request to wake it outside its hours, set %s", WakeOn)
 	case slices.Equal(items, []string{"never"}):
 		return errors.New(`"never" could mean never awake or never asleep; write on-demand for the one, or 00:00-24:00 for the other`)
-	case slices.ContainsFunc(items, func(item string) bool { return strings.HasPrefix(item, "inherit") && !isInherited(item) }):
+	case slices.ContainsFunc(items, isNearlyInherited):
 		return errors.New(`write "inherited" as a window of its own, as in "inherited; Thu 20:00-23:00"`)
 	case !inheritsHours(setting.Value):
 		return d.addWindows(setting.Value)
