@@ -25,16 +25,19 @@ func (r *reconciler) expectFrontDoors(refs []decide.Ref) {
 
 // member returns what the reconcile means for the workload's front doors. current is the workload after the writes.
 func (p *reconciliation) member(current workload.Gathered, failed bool) routing.Member {
+	if current.Object == nil {
+		return routing.Member{}
+	}
 	d := p.decision
-	// One that has lost its schedule is still a member while it has replicas, so that the waker answers until a Pod is ready.
-	isLeftAtZero := !d.Managed && current.Replicas == 0
-	if current.Object == nil || isLeftAtZero {
+	// One without a schedule is a member only while it starts, so that the waker answers for what has just lost its schedule.
+	isStarting := current.Replicas > 0 && !current.IsReady()
+	if !d.Managed && !isStarting {
 		return routing.Member{}
 	}
 	member := routing.Member{
 		Services: p.gathered.Policy.WakeOn, Ignore: p.gathered.Policy.WakeIgnore, PodLabels: current.Object.PodLabels,
 		Stage: stageOf(current.Input, d, failed), Listens: d.Listens, RefusesUntil: d.RefusesUntil, IsByRequest: d.Cause == decide.InUse,
-		ReportEvery: decide.UseResolution(p.gathered.Policy), IsNew: p.clock.Since(current.Created.Time()) < newFor,
+		ReportEvery: decide.UseResolution(p.gathered.Policy), IsNew: d.Managed && p.clock.Since(current.Created.Time()) < newFor,
 	}
 	if request := p.gathered.FrontDoors.Request; request != nil && !failed && !d.WritesNothing {
 		member.Answered = request.At

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,8 +18,9 @@ import (
 type FrontDoors struct {
 	// Services is nil if they could not be read.
 	Services map[frontdoor.Name]*corev1.Service
-	// Slices is the EndpointSlices of ours, and any copies of them. It is nil if they could not be read.
+	// Slices is the EndpointSlices of ours. It is nil if they could not be read. Copies has, by namespace, those from a backup.
 	Slices map[frontdoor.Name]*discoveryv1.EndpointSlice
+	Copies map[string][]*discoveryv1.EndpointSlice
 	// Exposed has, by namespace, the Services that an Ingress or an HTTPRoute leads to. There may be more unless HasAllRoutes.
 	Exposed      map[string][]string
 	HasAllRoutes bool
@@ -26,6 +28,12 @@ type FrontDoors struct {
 
 // of returns what is known of a workload's Services.
 func (f FrontDoors) of(g workload.Gathered) (known decide.FrontDoors) {
+	for _, copied := range f.Copies[g.Ref.Namespace] {
+		if service := f.Services[frontdoor.NameOf(copied)]; service == nil || frontdoor.LeadsTo(service, g.Object.PodLabels) {
+			known.Hazards = append(known.Hazards, frontdoor.ExplainCopy(copied))
+		}
+	}
+	slices.Sort(known.Hazards)
 	if f.Services == nil {
 		return known
 	}
@@ -36,8 +44,10 @@ func (f FrontDoors) of(g workload.Gathered) (known decide.FrontDoors) {
 		if obstacle := cmp.Or(frontdoor.ObstacleOf(f.Services[name]), f.obstacleOfSlice(name, g.State)); obstacle != frontdoor.NoObstacle {
 			known.Problems = append(known.Problems, obstacle.Explain(service))
 		}
-		if hazard := hazardOf(f.Slices[name]); hazard != "" && frontdoor.LeadsTo(f.Services[name], g.Object.PodLabels) {
-			known.Hazards = append(known.Hazards, hazard)
+		if slice := f.Slices[name]; slice != nil && frontdoor.LeadsTo(f.Services[name], g.Object.PodLabels) {
+			if dial := frontdoor.InfoOf(slice).FailedDial; dial.IsFailure() {
+				known.Hazards = append(known.Hazards, dial.Explain(service))
+			}
 		}
 	}
 	return known
@@ -52,25 +62,12 @@ func (f FrontDoors) obstacleOfSlice(name frontdoor.Name, state decide.State) fro
 		return frontdoor.NoPortLeft
 	case !mustLeadToWaker:
 		return frontdoor.NoObstacle
-	case slice == nil || frontdoor.IsCopy(slice):
+	case slice == nil:
 		return frontdoor.NoWaker
 	case len(slice.Endpoints) == 0 && frontdoor.InfoOf(slice).FailedDial == "":
 		return frontdoor.WakerIsDown
 	default:
 		return frontdoor.NoObstacle
-	}
-}
-
-func hazardOf(slice *discoveryv1.EndpointSlice) string {
-	switch {
-	case slice == nil:
-		return ""
-	case frontdoor.IsCopy(slice):
-		return frontdoor.ExplainCopy(slice)
-	case frontdoor.InfoOf(slice).FailedDial.IsFailure():
-		return frontdoor.InfoOf(slice).FailedDial.Explain(frontdoor.NameOf(slice).Service)
-	default:
-		return ""
 	}
 }
 

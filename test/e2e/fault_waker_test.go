@@ -114,7 +114,10 @@ func (w wakerFaults) turnOffAndOnAgain() {
 	w.waitForNoSlices()
 	w.controller.waitForLog("Wake on request is off")
 	w.restore(backup)
-	w.administrator().sees("status", "warning: .*kubectl delete endpointslice web-offhours")
+	for _, wakeOn := range []string{"", "web"} {
+		w.annotate(annotations{"offhours/wake-on": wakeOn})
+		w.administrator().sees("status", "warning: .*kubectl delete endpointslice web-offhours")
+	}
 	must(w.t, w.node.InstallWaker(w.t.Context()))
 	w.leadsToTheReadyWakers()
 }

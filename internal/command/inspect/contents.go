@@ -141,6 +141,7 @@ func (c *contents) snapshot(fleet *workload.Fleet, controller view.Controller, n
 	s := &view.Snapshot{Fleet: fleet, Controller: controller, Now: now.Truncate(time.Second), Notes: c.notes}
 	services, ourSlices := map[frontdoor.Name]*corev1.Service{}, map[frontdoor.Name]*discoveryv1.EndpointSlice{}
 	s.FrontDoors.Exposed, s.FrontDoors.HasAllRoutes = map[string][]string{}, c.reading.HasAllRoutes()
+	s.FrontDoors.Copies = map[string][]*discoveryv1.EndpointSlice{}
 	var reports []*corev1.Event
 	c.lock.Lock()
 	defer c.lock.Unlock()
@@ -152,7 +153,11 @@ func (c *contents) snapshot(fleet *workload.Fleet, controller view.Controller, n
 			services[frontdoor.Name{Namespace: name, Service: service.Name}] = service
 		}
 		for _, slice := range b.slices {
-			ourSlices[frontdoor.NameOf(slice)] = slice
+			if frontdoor.IsCopy(slice) {
+				s.FrontDoors.Copies[name] = append(s.FrontDoors.Copies[name], slice)
+			} else {
+				ourSlices[frontdoor.NameOf(slice)] = slice
+			}
 		}
 		s.FrontDoors.Exposed[name] = b.routes.Exposed(func(service string) *corev1.Service { return b.services[service] })
 		reports = slices.AppendSeq(reports, maps.Values(b.reports))

@@ -67,8 +67,7 @@ func (e evaluation) withWaker(d Decision) Decision {
 
 // isDecidedByUse reports whether a request could wake the workload, or put off its next sleep.
 func (e evaluation) isDecidedByUse() bool {
-	isOnlyNeeded := e.intent.Cause == Needed && e.State.Used.Until <= e.stamp
-	staysUpAnyway := e.intent.isUnmanaged || e.intent.Phase == Contested || e.isProtected() || isOnlyNeeded
+	staysUpAnyway := e.intent.isUnmanaged || e.intent.Phase == Contested || e.isProtected()
 	return len(e.Policy.WakeOn) > 0 && e.intent.asleepUntil == 0 && !staysUpAnyway
 }
 

@@ -35,6 +35,16 @@ func TestRequests(t *testing.T) {
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
 			moment{at: "Mon 12:57", do: request, want: "3 awake InUse", says: "sleeps Mon 13:57; to ignore it, add curl to offhours/wake-ignore"},
 			moment{at: "Mon 13:57", want: "0 asleep Slept"}),
+		"the advice is about the caller that is named": {
+			{at: "Mon 12:00", do: create(3, atTheDoor), want: "3 awake"},
+			{at: "Mon 19:59", do: request, want: "3 awake"},
+			{at: "Mon 19:59:30", do: all(request, change(func(in *Input) { in.FrontDoors.Request.By.Agent = "k6/1" })), want: "3 awake"},
+			{at: "Mon 20:00", want: "3 awake InUse", says: `"k6/1"; sleeps Mon 20:59; to ignore it, add k6`},
+		},
+		"what never sleeps is not warned of a missing waker": {
+			{at: "Mon 12:00", want: "3 awake", do: all(
+				create(3, notes{"wake-on": "*"}), change(func(in *Input) { in.FrontDoors.Problems = []string{"there is no waker"} }))},
+		},
 		"steady use has one Event an hour": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
 			moment{at: "Mon 12:10", do: request, want: "3 awake InUse"},
@@ -160,6 +170,18 @@ func TestTheWakerStaysWhileOnlyUseOrAHoldKeepsItUp(t *testing.T) {
 			if last = h.reconcile(t, web); last.Listens != look.listens {
 				t.Errorf("%s: on %s, listens=%t", name, look.at, last.Listens)
 			}
+		}
+	}
+}
+
+func TestTheWakerJoinsAWorkloadThatAnotherNeeds(t *testing.T) {
+	h := newSimulator()
+	h.now = at("Mon 12:00")
+	create(3, officeHoursWith(notes{"wake-on": "web"}))(h)
+	in, _ := h.Lookup(web)
+	for now, want := range map[string]bool{"Mon 19:54": false, "Mon 19:55": true, "Mon 22:00": true} {
+		if d := evaluate(in, neighbours{isNeeded: true}, at(now)).decision(); d.Cause != Needed || d.Listens != want {
+			t.Errorf("on %s, as %s, listens=%t", now, d.Reason, d.Listens)
 		}
 	}
 }

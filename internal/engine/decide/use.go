@@ -112,7 +112,7 @@ func (e evaluation) withUseEvent(d Decision) Decision {
 		d.Recheck = Earliest(d.Recheck, withoutUse.Until)
 		return d
 	}
-	d.HowToIgnore = howToIgnore(e.State.Used.By())
+	d.HowToIgnore = howToIgnore(e.latestUser())
 	// The Woke Event names the caller, and at first sight an earlier run has most likely done so.
 	isTold := d.Change == Wake || e.isFirstSight
 	switch isNews := use != told.use && e.stamp-told.at >= useEventEvery; {

@@ -12,8 +12,8 @@ type inUse struct{}
 
 // describe has the whole of a request while the controller still has the waker's report, and else what the labels keep.
 func (inUse) describe(f *Facts) string {
-	request := f.FrontDoors.Request
-	if request == nil || f.State.Used.By().Signal != "" {
+	request := f.reportedRequest()
+	if request == nil {
 		return "in use: " + f.lastUse()
 	}
 	details := fmt.Sprintf("to Service %s from %s", request.Service, usertext.Quote(request.By.Client))
@@ -24,6 +24,22 @@ func (inUse) describe(f *Facts) string {
 		return "a request " + details
 	}
 	return "in use: the last request that offhours saw was " + details
+}
+
+// reportedRequest returns the waker's latest report, unless there is none or a signal is what keeps the workload up.
+func (f *Facts) reportedRequest() *Use {
+	if f.State.Used.By().Signal != "" {
+		return nil
+	}
+	return f.FrontDoors.Request
+}
+
+// latestUser returns whom InUse names. That can be a later caller than the labels have.
+func (f *Facts) latestUser() User {
+	if request := f.reportedRequest(); request != nil {
+		return request.By.brief()
+	}
+	return f.State.Used.By()
 }
 
 type unused struct{}
@@ -63,7 +79,7 @@ func howToIgnore(by User) string {
 	case by.Signal != "":
 		return fmt.Sprintf("remove %s from %sawake-while", by.Signal, policy.Prefix)
 	case by.Agent == anyBrowser:
-		return fmt.Sprintf("add the path that it calls to %s", policy.WakeIgnore)
+		return fmt.Sprintf("close the tab, or add the path that the app polls to %s", policy.WakeIgnore)
 	case by.Agent != "":
 		return fmt.Sprintf("add %s to %s", by.Agent, policy.WakeIgnore)
 	default:

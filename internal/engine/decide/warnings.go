@@ -40,7 +40,11 @@ func onlyIf(applies bool, cause Cause) Cause {
 func (f *Facts) obstacles(isProtected bool) []Cause {
 	isAnnotated := len(f.Policy.Settings) > 0 && f.Policy.SourceOf(policy.Exclude) == ""
 	causes := []Cause{onlyIf(isAnnotated && f.Policy.Self, neverScalesItself), onlyIf(isProtected, leftAwake{f.protection()})}
-	for _, problem := range slices.Compact(slices.Concat(f.FrontDoors.Problems, f.FrontDoors.Hazards)) {
+	problems := f.FrontDoors.Hazards
+	if f.Policy.HasHours() { // A default wake-on also reaches what never sleeps.
+		problems = slices.Concat(f.FrontDoors.Problems, problems)
+	}
+	for _, problem := range slices.Compact(slices.Clone(problems)) {
 		causes = append(causes, fixed(problem))
 	}
 	return append(causes, onlyIf(len(f.others.missing) > 0, missingDependencies{}), onlyIf(len(f.others.cyclic) > 0, dependencyCycle{}))

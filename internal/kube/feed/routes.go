@@ -58,29 +58,43 @@ func (r *Reading) HasAllRoutes() bool {
 
 func isNotServed(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
 
+// RouteList is one kind of route in one namespace, or in all if that is "".
+type RouteList struct {
+	Resource  schema.GroupResource
+	Namespace string
+}
+
 // FollowRoutes follows the Ingresses and HTTPRoutes until ctx ends. It returns once each kind is loaded, or has turned out to be
-// absent or denied. Such a kind is followed as soon as that changes.
-func (f *Feed) FollowRoutes(ctx context.Context, changed func(route frontdoor.Route, exists bool)) {
+// absent or denied. Such a kind is followed as soon as that changes. accessChanged is told of each denial, and of its end.
+func (f *Feed) FollowRoutes(ctx context.Context, changed func(route frontdoor.Route, exists bool), accessChanged func(_ RouteList, isDenied bool)) {
 	r := f.newReading(ctx, router, Handlers{Route: changed})
 	var unsettled sync.WaitGroup
 	for _, q := range r.routeQueries() {
 		unsettled.Add(1)
-		go r.followOnceServed(ctx, q, sync.OnceFunc(unsettled.Done))
+		setDenied := func(isDenied bool) { accessChanged(RouteList{q.resource, q.namespace}, isDenied) }
+		go r.followOnceServed(ctx, q, sync.OnceFunc(unsettled.Done), setDenied)
 	}
 	unsettled.Wait()
 }
 
-func (r *Reading) followOnceServed(ctx context.Context, q Query, settle func()) {
+func (r *Reading) followOnceServed(ctx context.Context, q Query, settle func(), setDenied func(bool)) {
 	defer settle()
-	var isLogged bool
-	for err := q.try(ctx, r.API); err != nil; err = q.try(ctx, r.API) {
+	var wasDenied, isLogged bool
+	for {
+		err := q.try(ctx, r.API)
+		if apierrors.IsForbidden(err) != wasDenied {
+			wasDenied = !wasDenied
+			setDenied(wasDenied)
+		}
+		if err == nil {
+			break
+		}
 		pause := retryInterval
-		if isNotServed(err) || apierrors.IsForbidden(err) {
+		if isNotServed(err) || wasDenied {
 			pause = pollInterval
 			settle()
-		}
-		if !isNotServed(err) && !isLogged && ctx.Err() == nil {
-			r.log.Error(err, `offhours/wake-on: "*" leaves out a kind of route until this is mended`, "resource", q.resource.String())
+		} else if !isLogged && ctx.Err() == nil {
+			r.log.Error(err, "Cannot list a kind of route; trying again", "resource", q.resource.String())
 			isLogged = true
 		}
 		select {

@@ -142,11 +142,13 @@ var sources = []source{
 		verbs:   toRoute,
 	},
 	{
-		queries: func(r *Reading) []Query {
-			return Of(r.handlers.Slice).Labelled(labels.Set(frontdoor.OurLabels).String()).In(r.namespacesWithFrontDoors()...)
-		},
-		use:  uses{command: optional, page: optional},
-		note: frontDoorsAreUnknown,
+		queries: func(r *Reading) []Query { return r.ourSlices().In(r.namespacesWithFrontDoors()...) },
+		use:     uses{command: optional, page: optional},
+		note:    frontDoorsAreUnknown,
+	},
+	{
+		queries: copiedSlices,
+		use:     uses{command: bestEffort},
 	},
 	routes,
 	{
@@ -243,6 +245,19 @@ func (r *Reading) namespacesWithFrontDoors() []string {
 		return r.Namespaces
 	}
 	return nil
+}
+
+func (r *Reading) ourSlices() Query {
+	return Of(r.handlers.Slice).Labelled(labels.Set(frontdoor.OurLabels).String())
+}
+
+// copiedSlices looks for slices of ours where no workload names a Service, because a backup can bring one from a cluster in which
+// offhours/wake-on was a default.
+func copiedSlices(r *Reading) []Query {
+	if len(r.namespacesWithFrontDoors()) > 0 {
+		return nil
+	}
+	return r.ourSlices().In(r.Namespaces...)
 }
 
 func frontDoorsAreUnknown([]Query) string {

@@ -40,5 +40,5 @@ func (d Dial) IsFailure() bool { return failureClauses[d] != "" }
 // Explain returns the warning for a workload behind a Service whose Pods the waker cannot reach.
 func (d Dial) Explain(service string) string {
 	return fmt.Sprintf("the waker's dials to the ready Pods of the Service %s %s, so it stays out of that Service while they are ready, "+
-		"and sees no use; a NetworkPolicy may keep it out: see NetworkPolicies in docs/wake-on-request.md", service, failureClauses[d])
+		"and sees no use; if a NetworkPolicy keeps it out, set the Helm value waker.allowedClients, and admit it by its label", service, failureClauses[d])
 }

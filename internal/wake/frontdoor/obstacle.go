@@ -72,7 +72,7 @@ func (o Obstacle) Explain(service string) string {
 	case NoObstacle:
 		return ""
 	case NoWaker:
-		return "no request will wake it, as there is no waker; its schedule still holds; " +
+		return "no request will wake it, as the waker or its rights are not installed; its schedule still holds; " +
 			"to turn the waker on, apply manifests/waker.yaml, or set the Helm value waker.enabled"
 	case WakerIsDown:
 		return "no request will wake it, as no waker is ready; its schedule still holds; see the Pods of the Deployment " + WakerName

@@ -84,5 +84,7 @@ func (r Routes) Put(route Route, exists bool) {
 // nobody has named them. serviceOf returns nil for one that does not exist.
 func (r Routes) Exposed(serviceOf func(name string) *corev1.Service) []string {
 	names := sets.List(sets.New(slices.Concat(slices.Collect(maps.Values(r))...)...))
-	return slices.DeleteFunc(names, func(name string) bool { return ObstacleOf(serviceOf(name)) != NoObstacle })
+	names = slices.DeleteFunc(names, func(name string) bool { return ObstacleOf(serviceOf(name)) != NoObstacle })
+	// One more than can have a port is enough for a Warning, and bounds the work for a namespace.
+	return names[:min(len(names), MostPortsOfANamespace+1)]
 }

@@ -1,9 +1,11 @@
 package frontdoor
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -29,5 +31,16 @@ func TestTheServicesOfAnHTTPRoute(t *testing.T) {
 	}
 	if got := RouteOfHTTPRoute(&route).Services; !slices.Equal(got, []string{"web", "api"}) {
 		t.Errorf("it leads to %v", got)
+	}
+}
+
+func TestANamespaceHasABoundedNumberOfExposedServices(t *testing.T) {
+	routes := Routes{}
+	for i := range 1000 {
+		routes.Put(Route{Name: fmt.Sprint(i), Services: []string{fmt.Sprint("web-", i)}}, true)
+	}
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Selector: map[string]string{"app": "web"}, Ports: []corev1.ServicePort{{Port: 80}}}}
+	if got := routes.Exposed(func(string) *corev1.Service { return service }); len(got) != MostPortsOfANamespace+1 {
+		t.Errorf("%d are exposed", len(got))
 	}
 }

@@ -33,6 +33,8 @@ type door struct {
 	// failedDial is as in frontdoor.Info. dialLease is the report of a dial, until it has been deleted.
 	failedDial frontdoor.Dial
 	dialLease  *coordinationv1.Lease
+	// rejoined is when a failedDial last ended. None ends before staysOutUntil.
+	rejoined, staysOutUntil time.Time
 	// failure is why the slice could not be written, or is empty.
 	failure string
 

@@ -2,11 +2,13 @@ package routing
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kube-offhours/offhours/internal/engine/decide"
+	"github.com/kube-offhours/offhours/internal/kube/feed"
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
 
@@ -17,21 +19,45 @@ func (r *Router) followRoutes(ctx context.Context) {
 	case <-ctx.Done():
 		return
 	}
-	r.Feed.FollowRoutes(ctx, r.routeChanged)
+	r.Feed.FollowRoutes(ctx, r.routeChanged, r.routeAccessChanged)
 	r.changeAll(func() bool {
 		r.hasRoutes = ctx.Err() == nil
 		return r.hasRoutes
 	})
 }
 
-// awaitsRoutes reports whether doors may still lack the members that have a "*".
-func (r *Router) awaitsRoutes() bool {
-	select {
-	case <-r.wantsRoutes:
-		return !r.hasRoutes
-	default:
+// awaitsRoutes reports whether the doors of a namespace may still lack the members that have a "*".
+func (r *Router) awaitsRoutes(namespace string) bool {
+	if r.hasRoutes {
 		return false
 	}
+	for ref, m := range r.members {
+		if ref.Namespace == namespace && wantsExposed(m.Services) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Router) routeAccessChanged(routes feed.RouteList, isDenied bool) {
+	r.changeAll(func() bool {
+		wasDenied := r.deniedRoutes.Has(routes)
+		if r.deniedRoutes.Delete(routes); isDenied {
+			r.deniedRoutes.Insert(routes)
+		}
+		return isDenied != wasDenied
+	})
+}
+
+func (r *Router) explainDeniedRoutes(namespace string) (warnings []string) {
+	for routes := range r.deniedRoutes {
+		if routes.Namespace == namespace || routes.Namespace == corev1.NamespaceAll {
+			warnings = append(warnings, fmt.Sprintf(`offhours/wake-on: "*" misses the Services behind %s, as the controller may not list those; `+
+				"apply manifests/waker.yaml or upgrade the chart again, or name the Services", routes.Resource))
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
 }
 
 func (r *Router) routeChanged(route frontdoor.Route, exists bool) {

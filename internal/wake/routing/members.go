@@ -32,7 +32,7 @@ type Member struct {
 // member is a Member, and what the Router has found out about it.
 type member struct {
 	Member
-	// doors is its Services, with the exposed ones in the place of "*".
+	// doors is its Services, with the exposed ones in the place of "*". Both are in order.
 	doors []string
 	// hasFailingPod is what its Pods showed at podsChecked.
 	hasFailingPod bool
@@ -70,6 +70,7 @@ func (r *Router) Set(ref decide.Ref, latest Member) {
 	}
 	m.Member, m.hasFailingPod = latest, m.hasFailingPod && latest.Stage == frontdoor.Starting
 	r.joinDoors(ref, m)
+	r.queueDoorsOf(ref.Namespace, m)
 	if len(m.Services) == 0 {
 		delete(r.members, ref)
 		return
@@ -84,18 +85,26 @@ func (r *Router) Set(ref decide.Ref, latest Member) {
 	}
 }
 
-// joinDoors moves a member to the doors that it now has, and queues the old and the new.
+// joinDoors moves a member to the doors that it now has, and queues those that it has left or joined.
 func (r *Router) joinDoors(ref decide.Ref, m *member) {
-	for _, service := range m.doors {
-		name := frontdoor.Name{Namespace: ref.Namespace, Service: service}
-		delete(r.doorOf(name).members, ref)
-		r.queue.Add(name)
-	}
+	before := m.doors
 	m.doors = policy.WithExposed(m.Services, r.exposed[ref.Namespace])
+	forOthers := func(services, than []string, do func(*door)) {
+		for _, service := range services {
+			if _, isInBoth := slices.BinarySearch(than, service); !isInBoth {
+				name := frontdoor.Name{Namespace: ref.Namespace, Service: service}
+				do(r.doorOf(name))
+				r.queue.Add(name)
+			}
+		}
+	}
+	forOthers(before, m.doors, func(d *door) { delete(d.members, ref) })
+	forOthers(m.doors, before, func(d *door) { d.members[ref] = m })
+}
+
+func (r *Router) queueDoorsOf(namespace string, m *member) {
 	for _, service := range m.doors {
-		name := frontdoor.Name{Namespace: ref.Namespace, Service: service}
-		r.doorOf(name).members[ref] = m
-		r.queue.Add(name)
+		r.queue.Add(frontdoor.Name{Namespace: namespace, Service: service})
 	}
 }
 
@@ -110,10 +119,14 @@ func (r *Router) FrontDoors(ref decide.Ref, services []string, podLabels string)
 		return decide.FrontDoors{AwaitsWaker: true}
 	}
 	known.Exposed, known.IsExposedKnown = r.exposed[ref.Namespace], r.hasRoutes
-	if wantsExposed(services) && !r.hasRoutes {
-		if known.AwaitsWaker = r.wakers.isInstalled(); !known.AwaitsWaker {
-			known.Problems = []string{frontdoor.NoWaker.Explain(policy.ExposedServices)}
-		}
+	switch {
+	case !wantsExposed(services):
+	case r.hasRoutes:
+		known.Hazards = r.explainDeniedRoutes(ref.Namespace)
+	case r.wakers.isInstalled():
+		known.AwaitsWaker = true
+	default:
+		known.Problems = []string{frontdoor.NoWaker.Explain(policy.ExposedServices)}
 	}
 	for _, service := range policy.WithExposed(services, known.Exposed) {
 		d := cmp.Or(r.doors[frontdoor.Name{Namespace: ref.Namespace, Service: service}], &door{})

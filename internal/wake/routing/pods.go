@@ -46,9 +46,7 @@ func (r *Router) checkPods(ctx context.Context, name frontdoor.Name) {
 	if err == nil {
 		m.hasFailingPod = m.Stage == frontdoor.Starting && slices.ContainsFunc(pods, isFailing)
 	}
-	for _, service := range m.doors {
-		r.queue.Add(frontdoor.Name{Namespace: name.Namespace, Service: service})
-	}
+	r.queueDoorsOf(name.Namespace, m)
 }
 
 // nextToCheck returns a member whose Pods are due to be read, or nil.

@@ -54,7 +54,7 @@ func (p *ports) offerAll(name frontdoor.Name, portNames []string, now time.Time)
 			needed++
 		}
 	}
-	if needed > max(held.Len(), frontdoor.MostPortsOfANamespace) {
+	if needed > frontdoor.MostPortsOfANamespace {
 		return nil, errNoPort
 	}
 	for _, port := range portNames {
@@ -97,11 +97,14 @@ func (p *ports) offer(by servicePort, now time.Time) (int32, error) {
 	return 0, errNoPort
 }
 
-// claim takes one particular port, unless another Service has it or has just had it.
+// claim takes one particular port, unless another Service has it or has just had it, or the namespace has its share.
 func (p *ports) claim(number int32, by servicePort, now time.Time) bool {
 	use, isKnown := p.byNumber[number]
 	isAvailable := !isKnown || use.by == by || use.hasRested(now)
 	if !isAvailable || number < frontdoor.FirstPort || number > frontdoor.LastPort {
+		return false
+	}
+	if held := p.held(by.Namespace, now); held.Len() >= frontdoor.MostPortsOfANamespace && !held.Has(number) {
 		return false
 	}
 	if isKnown && p.numberOf[use.by] == number {

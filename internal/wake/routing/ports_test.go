@@ -114,3 +114,13 @@ func TestANamespaceHasOnlyItsShareOfThePorts(t *testing.T) {
 	ask("shop", "second", 2, portRests-time.Second, errNoPort)
 	ask("shop", "second", 2, portRests, nil)
 }
+
+func TestASliceMadeByHandClaimsNoMoreThanItsShare(t *testing.T) {
+	p := newPorts()
+	for i := range int32(frontdoor.MostPortsOfANamespace + 1) {
+		by := servicePort{webDoor, fmt.Sprint("p", i)}
+		if got := p.claim(frontdoor.FirstPort+i, by, night); got != (i < frontdoor.MostPortsOfANamespace) {
+			t.Fatalf("claim %d gives %t", i, got)
+		}
+	}
+}

@@ -15,6 +15,10 @@ import (
 // leaseLingers is when a report is deleted although a member has not acted on it, so that it does not block the next.
 const leaseLingers = 30 * time.Second
 
+// relapseLasts is how long the waker stays out of a Service if a dial fails so soon after one has succeeded. Where only some wakers
+// reach the Pods, they would otherwise all come and go every few seconds, and fail a share of the requests each time.
+const relapseLasts = 10 * time.Minute
+
 func (r *Router) leaseChanged(lease *coordinationv1.Lease, exists bool) {
 	report := frontdoor.ReportOf(lease)
 	if report.Dial != "" {
@@ -42,9 +46,16 @@ func (r *Router) dialChanged(report frontdoor.Report, lease *coordinationv1.Leas
 		return
 	}
 	r.change(report.Name, func(d *door) bool {
-		before := d.failedDial
-		if d.dialLease, d.failedDial = lease, ""; report.Dial.IsFailure() && d.slice != nil {
+		before, now := d.failedDial, r.Clock.Now()
+		switch d.dialLease = lease; {
+		case d.slice == nil:
+		case report.Dial.IsFailure():
+			if failsAgain := before == "" && now.Sub(d.rejoined) < relapseLasts; failsAgain {
+				d.staysOutUntil = now.Add(relapseLasts)
+			}
 			d.failedDial = report.Dial
+		case before != "" && !now.Before(d.staysOutUntil):
+			d.failedDial, d.rejoined = "", now
 		}
 		return d.failedDial != before
 	})
@@ -57,7 +68,7 @@ func (r *Router) syncLeases(ctx context.Context, name frontdoor.Name) error {
 	d := r.doorOf(name)
 	done := []*coordinationv1.Lease{d.dialLease}
 	if d.lease != nil && r.isLoaded {
-		if isAnswered := d.isAnswered() && !r.awaitsRoutes(); isAnswered || !r.comesLater(name, d.reported.Add(leaseLingers)) {
+		if isAnswered := d.isAnswered() && !r.awaitsRoutes(name.Namespace); isAnswered || !r.comesLater(name, d.reported.Add(leaseLingers)) {
 			done = append(done, d.lease)
 		}
 	}

@@ -96,3 +96,17 @@ func TestAWakerThatCannotReachThePodsLeavesWhileTheyAreReady(t *testing.T) {
 		t.Errorf("once it is mended, the hazards are %q", hazards)
 	}
 }
+
+func TestWakersThatDisagreeDoNotComeAndGo(t *testing.T) {
+	w := newWorld(t)
+	w.sleep()
+	w.setPods("192.0.2.7")
+	for range 2 {
+		w.reportDial(frontdoor.DialTimedOut)
+		w.reportDial(frontdoor.DialSucceeded)
+	}
+	w.mustLeadNowhere()
+	w.clock.Step(relapseLasts)
+	w.reportDial(frontdoor.DialSucceeded)
+	w.mustLeadTo("192.0.2.1")
+}

@@ -51,6 +51,8 @@ type Router struct {
 	routes    map[string]frontdoor.Routes
 	exposed   map[string][]string
 	hasRoutes bool
+	// deniedRoutes is those that the controller may not list.
+	deniedRoutes sets.Set[feed.RouteList]
 }
 
 // New returns a Router that does nothing until it is started.
@@ -62,7 +64,7 @@ func New(options Options) *Router {
 	r := &Router{
 		Options: options, queue: queue, hasMembers: make(chan struct{}), wanted: make(chan struct{}, 1), wantsRoutes: make(chan struct{}),
 		wakers: newWakers(), doors: map[frontdoor.Name]*door{}, members: map[decide.Ref]*member{}, ports: newPorts(),
-		routes: map[string]frontdoor.Routes{}, exposed: map[string][]string{},
+		routes: map[string]frontdoor.Routes{}, exposed: map[string][]string{}, deniedRoutes: sets.New[feed.RouteList](),
 	}
 	r.askForRoutes = sync.OnceFunc(func() { close(r.wantsRoutes) })
 	return r

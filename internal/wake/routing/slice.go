@@ -35,11 +35,11 @@ func (r *Router) wantedSlice(name frontdoor.Name, d *door) *discoveryv1.Endpoint
 		return nil
 	case d.awaitsReconciles():
 		return d.slice
-	case d.needsSlice():
+	case d.needsSlice(), d.slice != nil && r.awaitsRoutes(name.Namespace):
 		d.unwantedSince = time.Time{}
 		return r.neededSlice(name, d)
-	case d.slice == nil, r.awaitsRoutes():
-		return d.slice
+	case d.slice == nil:
+		return nil
 	}
 	d.unwantedSince = cmp.Or(d.unwantedSince, r.Clock.Now())
 	if r.comesLater(name, d.unwantedSince.Add(sliceLingers)) {
@@ -50,6 +50,9 @@ func (r *Router) wantedSlice(name frontdoor.Name, d *door) *discoveryv1.Endpoint
 
 func (r *Router) neededSlice(name frontdoor.Name, d *door) *discoveryv1.EndpointSlice {
 	info, ports := d.info(), r.portsFor(name, d.service)
+	if awaitsItsMembers := len(d.members) == 0; awaitsItsMembers {
+		info = frontdoor.InfoOf(d.slice)
+	}
 	var endpoints []discoveryv1.Endpoint
 	switch {
 	case len(ports) == 0:

@@ -131,6 +131,7 @@ func (r *Router) turnOff() {
 		r.isLoaded, r.wakers, r.hasRoutes = true, newWakers(), false
 		clear(r.routes)
 		clear(r.exposed)
+		clear(r.deniedRoutes)
 		for _, d := range r.doors {
 			r.setSlice(d, nil)
 			d.service, d.copied, d.lease, d.dialLease = nil, nil, nil, nil
