@@ -104,7 +104,6 @@ func TestACountThatAdmissionLowersWithTheLabelsOutlastsARestart(t *testing.T) {
 			w.reconcileAt(morning)
 		}
 		kills(w)
-		w.tracker.put(web, tracked{uid: w.deployment().UID, recorded: recordedEvents{byEarlierRun: true}})
 	}
 	w.webhook = nil
 	if w.reconcileAt(morning); w.state() != "5" {

@@ -50,19 +50,24 @@ func (in *intake) openOnceLoaded(ctx context.Context) {
 	}
 }
 
-// open queues every workload. Those that were there before this process led are not announced.
+// open queues every workload.
 func (in *intake) open() {
 	in.lock.Lock()
 	defer in.lock.Unlock()
 	refs := in.fleet.Workloads()
 	in.beforeReconciles(refs)
+	in.takeOver(refs)
+	in.isOpen, in.early = true, nil
+	in.enqueue(byClock, slices.Concat(refs, in.fleet.Orphans(), in.fleet.Budgets()))
+}
+
+// takeOver marks the workloads that were there before this process led, so that they are not announced again.
+func (in *intake) takeOver(refs []decide.Ref) {
 	for _, ref := range refs {
 		if o := in.fleet.Get(ref); o != nil && in.clock.Since(in.early[ref]) > stillNews {
 			in.tracker.put(ref, tracked{uid: o.UID, recorded: recordedEvents{byEarlierRun: true}})
 		}
 	}
-	in.isOpen, in.early = true, nil
-	in.enqueue(byClock, slices.Concat(refs, in.fleet.Orphans(), in.fleet.Budgets()))
 }
 
 func (in *intake) enqueue(by origin, refs []decide.Ref) {

@@ -78,7 +78,9 @@ type world struct {
 	scaleWebhook func(*autoscalingv1.Scale)
 	// isBusy means that the queue never gets to a clean-up.
 	isBusy, isLarge bool
-	uids            int
+	// hasRestarted means that the next watch is the first list of a controller that follows another.
+	hasRestarted bool
+	uids         int
 }
 
 func newWorld(t *testing.T) *world {
@@ -98,6 +100,7 @@ func newWorld(t *testing.T) *world {
 func (w *world) restart(dryRun bool) {
 	if w.reconciler != nil {
 		w.stopQueue()
+		w.hasRestarted = w.fleet.Size() > 0
 	}
 	api := &cluster.Client{WithWatch: interceptor.NewClient(w.store, interceptor.Funcs{Patch: w.patch, Create: w.record, SubResourcePatch: w.patchScale})}
 	w.reconciler = newReconciler(api, workload.NewFleet(workload.Config{OrderTimeout: time.Minute}), newQueue(1), w.clock, logr.Discard(), dryRun)
@@ -271,6 +274,10 @@ func (w *world) watch() {
 			return nil
 		}))
 		w.survey.Forget(w.fleet.Replace(kind, "", objects)...)
+	}
+	if w.hasRestarted {
+		w.intake.takeOver(w.fleet.Workloads())
+		w.hasRestarted = false
 	}
 }
 

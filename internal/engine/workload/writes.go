@@ -45,6 +45,11 @@ func (o *Object) fields() fields {
 	return fields{value: decide.CountOf(o.Replicas), state: o.Labelled()}
 }
 
+// fieldsFor returns what a Decision wants of the workload.
+func fieldsFor(d decide.Decision) fields {
+	return fields{value: decide.CountOf(d.Replicas), state: d.Labelled()}
+}
+
 func (f fields) labels(o *Object) labelSet {
 	if o.Autoscaler != nil {
 		return undoLabels(decide.Autoscaler{Kind: o.Autoscaler.Kind, Undo: f.undo})
@@ -67,6 +72,11 @@ func (o *Object) writes(want fields) []Write {
 	return []Write{{Object: o, Patch: o.lockedPatch(want), want: &want, before: o.fields()}}
 }
 
+// labelling returns a step that gives a workload the labels of a State, and leaves its count as it then is.
+func labelling(state decide.State) func(*Object) []Write {
+	return func(o *Object) []Write { return o.writes(fields{value: o.fields().value, state: state}) }
+}
+
 // Writes returns what it takes to carry out a Decision. They are in an order in which the next Decision mends a crash
 // after any one of them.
 func (g Group) Writes(d decide.Decision) []Write {
@@ -80,7 +90,7 @@ func (g Group) PressingWrites(d decide.Decision) (writes []Write, isAll bool) {
 	if o == nil || !o.labelsCanWait(d) {
 		return g.Writes(d), true
 	}
-	want := fields{value: decide.CountOf(d.Replicas), state: d.Labelled()}
+	want := fieldsFor(d)
 	if d.Replicas != o.Replicas {
 		writes = o.scaleWrites(Write{want: &want, before: o.fields(), IsUnlocked: d.IsUrgent})
 	}
@@ -141,8 +151,7 @@ func (o *Object) countAndLabels(d decide.Decision) []Write {
 	if o == nil {
 		return nil
 	}
-	want := fields{value: decide.CountOf(d.Replicas), state: d.Labelled()}
-	before := o.fields()
+	want, before := fieldsFor(d), o.fields()
 	if hasLostLabels := before.state.Phase == decide.Awake; hasLostLabels && d.Replicas > o.Replicas {
 		before.state = d.Before.State
 	}
@@ -163,9 +172,7 @@ func (o *Object) countAndLabels(d decide.Decision) []Write {
 // count is lowered, and cleared after it is raised.
 func (o *Object) throughScale(scale Write) []Write {
 	want := *scale.want
-	relabel := func(current *Object) []Write {
-		return current.writes(fields{value: current.fields().value, state: want.state})
-	}
+	relabel := labelling(want.state)
 	needsUndo := want.value.N < o.Replicas && want.state.Phase != decide.Awake
 	if !needsUndo || o.hasUndoOf(want.state) {
 		scale.Then = relabel
@@ -200,7 +207,7 @@ func (o *Object) scaleWrites(write Write) []Write {
 // RestoreThroughScale returns the Writes that restore a workload without knowing where its count is. have and want are
 // counts as the scale subresource has them.
 func (o *Object) RestoreThroughScale(have, want int32) []Write {
-	clearLabels := func(current *Object) []Write { return current.writes(fields{value: current.fields().value}) }
+	clearLabels := labelling(decide.State{})
 	if have >= want {
 		return clearLabels(o)
 	}
