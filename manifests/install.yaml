@@ -207,7 +207,7 @@ spec:
             limits:
               memory: 256Mi
             requests:
-              cpu: 10m
+              cpu: 100m
               memory: 80Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -224,11 +224,12 @@ spec:
               path: /healthz
               port: health
             periodSeconds: 20
-            timeoutSeconds: 5
+            timeoutSeconds: 10
+            failureThreshold: 6
           readinessProbe:
             httpGet:
               path: /readyz
               port: health
             periodSeconds: 5
-            timeoutSeconds: 5
+            timeoutSeconds: 10
           terminationMessagePolicy: FallbackToLogsOnError

@@ -65,12 +65,14 @@ logLevel: null
 # PodDisruptionBudget and spreads the pods over nodes.
 replicas: 1
 
-# The request covers the peak with 5,000 workloads, and the limit is three times
-# that. Larger fleets and opt-in features need more: see docs/performance.md.
+# For the controller and the hooks' Jobs. The CPU request is their share of a busy
+# node, as in the morning when all Pods start; with too little, the lease is lost.
+# The memory request covers the peak with 5,000 workloads, and the limit is three
+# times that. Larger fleets and opt-in features need more: see docs/performance.md.
 # Go collects garbage harder as it nears the limit.
 resources:
   requests:
-    cpu: 10m
+    cpu: 100m
     memory: 80Mi
   limits:
     memory: 256Mi

@@ -44,6 +44,7 @@ func TestChartValues(t *testing.T) {
 	for _, tc := range []struct{ set, renders, refuses string }{
 		{set: "defaults.stopReplicas=0", renders: `OFFHOURS_DEFAULT_STOP_REPLICAS: "0"`},
 		{set: "orderTimeout=5m", renders: "checksum/settings: "},
+		{set: "waker.enabled=false", renders: "cpu: 100m\n"}, // Less starves the controller on a busy node.
 		{set: "dryRun=true", renders: "resources: [deployments, statefulsets]\n    verbs: [get, list, watch]\n"},
 		{set: "namespaces={a},keda=true", renders: "resources: [scaledobjects]"},
 		{set: "serviceMonitor.enabled=true", renders: "honorLabels: true"},

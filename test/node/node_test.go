@@ -33,8 +33,9 @@ func testStart(c cluster) {
 	ns.waitForReadyPods("nginx", 2)
 
 	created := strings.Fields(ns.kubectl("get", "pods", "--sort-by=.metadata.creationTimestamp", "--output=jsonpath={.items[*].metadata.creationTimestamp}"))
-	if due := start.UTC().Format(time.RFC3339); len(created) != 2 || created[1] < due {
-		c.t.Errorf("the Pods were created at %v, want a second one no earlier than %s", created, due)
+	due, overdue := start.UTC().Format(time.RFC3339), start.Add(time.Minute).UTC().Format(time.RFC3339)
+	if len(created) != 2 || created[1] < due || created[1] >= overdue {
+		c.t.Errorf("the Pods were created at %v, want a second one in the minute from %s", created, due)
 	}
 }
 

@@ -53,18 +53,20 @@ spec:
               containerPort: 8080
             - name: health
               containerPort: 8081
+          {{- /* On a busy node the controller is slow to start and to answer, and a restart would only add to its work. */}}
           livenessProbe:
             httpGet:
               path: /healthz
               port: health
             periodSeconds: 20
-            timeoutSeconds: 5
+            timeoutSeconds: 10
+            failureThreshold: 6
           readinessProbe:
             httpGet:
               path: /readyz
               port: health
             periodSeconds: 5
-            timeoutSeconds: 5
+            timeoutSeconds: 10
           terminationMessagePolicy: FallbackToLogsOnError
       {{- with .Values.prometheus.loginSecret }}
           volumeMounts:
