@@ -27,11 +27,10 @@ import (
 	"github.com/kube-offhours/offhours/internal/wake/waker"
 )
 
-// leavingTakes is how long a waker that is told to stop still gets new connections. The controller has to take it out of
-// the slices, and the proxies have to follow.
-const leavingTakes = 5 * time.Second
-
 const wakerGCPercent = 40
+
+// longestLeave lets a request that came last be held for its full time. The Pod's grace period is a little longer.
+var longestLeave = waker.ProxiesLag + waker.DefaultLimits.Hold
 
 type wakerCommand struct {
 	server
@@ -75,7 +74,7 @@ func (c *wakerCommand) run(cmd *cobra.Command, _ []string) error {
 	if err := c.requireRights(cmd.Context(), api); err != nil {
 		return err
 	}
-	mgr, err := c.newManager(config, manager.Options{GracefulShutdownTimeout: new(leavingTakes + waker.DefaultLimits.Hold + time.Second)})
+	mgr, err := c.newManager(config, manager.Options{GracefulShutdownTimeout: new(longestLeave + time.Second)})
 	if err != nil {
 		return err
 	}
@@ -138,9 +137,8 @@ func (c *wakerCommand) serve(ctx context.Context, api *cluster.Client, w *waker.
 	isListening.Store(false)
 
 	c.log.Info("Leaving once the open connections have ended")
-	<-w.Clock.After(leavingTakes)
-	draining, cancel := context.WithTimeout(watching, w.Limits.Hold)
+	leaving, cancel := context.WithTimeout(watching, longestLeave)
 	defer cancel()
-	w.Drain(draining)
+	w.Leave(leaving)
 	return nil
 }

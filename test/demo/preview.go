@@ -56,8 +56,6 @@ func (d *demo) createPreview(ctx context.Context) error {
 		return nil
 	}
 	port, err := d.node.Serve(ctx, previewNamespace, func(out http.ResponseWriter, _ *http.Request) {
-		// A real Pod's connections end with it. A browser would otherwise keep this one across the next sleep.
-		out.Header().Set("Connection", "close")
 		fmt.Fprintln(out, previewSays)
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package waker
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,68 +10,10 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
-
-const tooSlow = "The request took too long to arrive."
-
-// client is an admitted connection, with its first bytes still to be read.
-type client struct {
-	net.Conn
-	target target
-	reader *bufio.Reader
-	// readAgain is what has been taken from the reader only to look at it.
-	readAgain []byte
-	// answer writes the reply to an HTTP request. pod is the connection that it forwards to, if it does.
-	answer http.HandlerFunc
-	pod    net.Conn
-	// isHTTP, hasAnswer and timedOut let Close send a 408 to an HTTP client that was too slow.
-	isHTTP, hasAnswer, timedOut atomic.Bool
-	// longestPause is how long it may leave an answer unread.
-	longestPause time.Duration
-	release      func()
-}
-
-func (c *client) Read(p []byte) (int, error) {
-	if len(c.readAgain) > 0 {
-		n := copy(p, c.readAgain)
-		c.readAgain = c.readAgain[n:]
-		return n, nil
-	}
-	n, err := c.reader.Read(p)
-	c.timedOut.Store(errors.Is(err, os.ErrDeadlineExceeded))
-	return n, err
-}
-
-func (c *client) Write(p []byte) (int, error) {
-	c.hasAnswer.Store(true)
-	if c.isHTTP.Load() {
-		_ = c.SetWriteDeadline(time.Now().Add(c.longestPause))
-	}
-	return c.Conn.Write(p)
-}
-
-func (c *client) CloseWrite() error { return closeWrite(c.Conn) }
-
-func (c *client) Close() error {
-	defer c.release()
-	if c.pod != nil {
-		_ = c.pod.Close()
-	}
-	if wasTooSlow := c.isHTTP.Load() && c.timedOut.Load(); wasTooSlow && !c.hasAnswer.Swap(true) {
-		writeRefusal(c.Conn, http.StatusRequestTimeout, tooSlow)
-	}
-	return c.Conn.Close()
-}
-
-func closeWrite(conn net.Conn) error {
-	if halves, ok := conn.(interface{ CloseWrite() error }); ok {
-		return halves.CloseWrite()
-	}
-	return conn.Close()
-}
 
 func (w *Waker) accept(number int32, listener net.Listener) {
 	for {
@@ -89,6 +32,9 @@ func (w *Waker) accept(number int32, listener net.Listener) {
 
 func (w *Waker) serve(number int32, conn net.Conn) {
 	c, refusal := w.admit(number, conn)
+	for c == nil && w.closeAnIdleClient(number) {
+		c, refusal = w.admit(number, conn)
+	}
 	if c == nil {
 		w.Metrics.count(overloaded)
 		refuse(conn, refusal)
@@ -99,7 +45,7 @@ func (w *Waker) serve(number int32, conn net.Conn) {
 	case err != nil:
 		_ = c.Close()
 	case hasSpoken && w.speaksHTTP1(c):
-		w.serveHTTP(c)
+		w.receiveHTTP(c)
 	default:
 		w.splice(c, hasSpoken)
 	}
@@ -117,17 +63,42 @@ func (w *Waker) admit(number int32, conn net.Conn) (_ *client, refusal string) {
 	hasReserve := target.connections < limits.ReservedConnections && w.connections < limits.Connections+limits.SpareConnections
 	switch {
 	case target.connections >= limits.ServiceConnections:
-		return nil, fmt.Sprintf("This service is waking up, and is at its limit of %d waiting connections.", limits.ServiceConnections)
+		return nil, fmt.Sprintf("This service is at its limit of %d connections through the waker.", limits.ServiceConnections)
 	case w.connections >= limits.Connections && !hasReserve:
-		return nil, fmt.Sprintf("This service is waking up, and the waker is at its limit of %d connections.", limits.Connections)
+		return nil, fmt.Sprintf("The waker is at its limit of %d connections.", limits.Connections)
 	}
 	target.connections++
 	w.connections++
 	const firstBytes = 16
 	return &client{
-		Conn: conn, target: target, reader: bufio.NewReaderSize(conn, firstBytes), longestPause: limits.BodyPause,
+		Conn: conn, port: number, target: target, reader: bufio.NewReaderSize(conn, firstBytes), longestPause: limits.BodyPause,
+		report:  func(from caller) { w.reportUse(target.service, from) },
 		release: sync.OnceFunc(func() { w.release(target.service) }),
 	}, ""
+}
+
+// closeAnIdleClient makes room for a connection to a port, and returns false if it cannot. It takes the connection that has
+// been idle longest, of the Service that has the most.
+func (w *Waker) closeAnIdleClient(number int32) bool {
+	w.lock.Lock()
+	target, isKnown := w.targetOf(number)
+	var candidates []*client
+	for c := range w.idleSince {
+		if makesRoom := isKnown && (c.target.service == target.service || target.connections < w.Limits.ServiceConnections); makesRoom {
+			candidates = append(candidates, c)
+		}
+	}
+	if len(candidates) == 0 {
+		w.lock.Unlock()
+		return false
+	}
+	chosen := slices.MinFunc(candidates, func(a, b *client) int {
+		return cmp.Or(cmp.Compare(b.target.connections, a.target.connections), w.idleSince[a].Compare(w.idleSince[b]))
+	})
+	delete(w.idleSince, chosen)
+	w.lock.Unlock()
+	_ = chosen.Close()
+	return true
 }
 
 func (w *Waker) release(s *service) {
@@ -137,7 +108,7 @@ func (w *Waker) release(s *service) {
 	w.forgetIfUnused(s)
 	if w.connections--; w.connections == 0 {
 		select {
-		case w.idle <- struct{}{}:
+		case w.drained <- struct{}{}:
 		default:
 		}
 	}
@@ -171,12 +142,6 @@ func (w *Waker) awaitFirstBytes(c *client) (hasSpoken bool, _ error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func (c *client) peek(n int, patience time.Duration) ([]byte, error) {
-	_ = c.SetReadDeadline(time.Now().Add(patience))
-	defer func() { _ = c.SetReadDeadline(time.Time{}) }()
-	return c.reader.Peek(n)
 }
 
 var (

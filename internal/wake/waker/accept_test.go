@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
@@ -21,7 +23,7 @@ func TestAServiceAtItsLimitRefusesUntilAClientLeaves(t *testing.T) {
 	d := sleepingDoor(t, func(l *Limits) { l.ServiceConnections = 1 })
 	first := d.request("GET /")
 	d.awaitHeld(1)
-	refusal := d.ask("GET /").want(http.StatusServiceUnavailable, "its limit of 1 waiting connections")
+	refusal := d.ask("GET /").want(http.StatusServiceUnavailable, "its limit of 1 connections")
 	equal(t, "Retry-After", refusal.header.Get("Retry-After"), "10")
 	d.wantCounted(overloaded, 1)
 
@@ -40,7 +42,7 @@ func TestFloodsDoNotStarveAnotherService(t *testing.T) {
 		d.publish(asleep)
 		return d
 	}
-	const isFull = "the waker is at its limit of 8 connections"
+	const isFull = "The waker is at its limit of 8 connections"
 	flooded, alsoFlooded, quiet, last := sleeping("a", 0), sleeping("b", 1), sleeping("c", 2), sleeping("d", 3)
 	flooded.hold(5)
 	alsoFlooded.hold(3)
@@ -55,6 +57,28 @@ func TestFloodsDoNotStarveAnotherService(t *testing.T) {
 
 	quiet.podIsReady(appSaying(t, "the app"))
 	replyOn(t, reserved).want(http.StatusOK, "the app")
+}
+
+func TestIdleConnectionsMakeRoom(t *testing.T) {
+	withDeadlines(t, func(t *testing.T, shop door) {
+		shop.Limits.Connections, shop.Limits.ServiceConnections, shop.Limits.ReservedConnections = 3, 2, 0
+		bank := shop.door("bank", shop.port+1)
+		bank.publish(asleep)
+		idleOn := func(d door) duplex {
+			conn := d.request("GET /", fromBrowser)
+			replyOn(t, conn).want(http.StatusServiceUnavailable, "is asleep")
+			synctest.Wait()
+			d.clock.Step(time.Second)
+			return conn
+		}
+		oldest, first, second := idleOn(bank), idleOn(shop), idleOn(shop)
+		idleOn(shop)
+		equal(t, "rest of the oldest connection of a Service at its limit", readAll(t, first), "")
+		idleOn(bank)
+		equal(t, "rest of the oldest connection of the Service with the most", readAll(t, second), "")
+		bank.askOn(oldest, "GET /", fromBrowser).want(http.StatusServiceUnavailable, "bank is asleep")
+		bank.wantCounted(overloaded, 0)
+	})
 }
 
 func TestAHeaderThatIsTooLargeIsRefused(t *testing.T) {

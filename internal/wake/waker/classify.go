@@ -11,10 +11,12 @@ import (
 // everythingButThePage is the value of offhours/wake-ignore with which only a browser wakes anything.
 const everythingButThePage = "*"
 
-// The waiting page asks for progress with this header. Without JavaScript, its button sends this parameter.
+// The waiting page asks for progress with this header, whose value says whether that counts as use. Without JavaScript, its
+// button sends this parameter.
 const (
 	progressHeader = "Offhours-Progress"
 	wakeParameter  = "offhours-wake"
+	onlyWatch      = "watch"
 )
 
 // purpose is what an HTTP request is for.
@@ -27,6 +29,8 @@ const (
 	monitoring
 	pageView
 	progressCall
+	// watchCall is a progressCall of a page that has stopped waking anything.
+	watchCall
 	wakeButton
 )
 
@@ -61,10 +65,14 @@ func classify(r *http.Request, ignore []string) purpose {
 		return healthCheck
 	case isFromChecker, monitorAgents.MatchString(agent), r.URL.Path == "/robots.txt", isIgnored:
 		return monitoring
-	case isGet && r.Header.Get(progressHeader) != "":
+	case r.Header.Get(progressHeader) == onlyWatch:
+		return watchCall
+	case r.Header.Get(progressHeader) != "":
 		return progressCall
 	case isGet && r.URL.Query().Has(wakeParameter):
 		return wakeButton
+	case isGet && asksForPage && isFromScript(r):
+		return use
 	case isGet && asksForPage:
 		return pageView
 	case slices.Contains(ignore, everythingButThePage):
@@ -72,6 +80,15 @@ func classify(r *http.Request, ignore []string) purpose {
 	default:
 		return use
 	}
+}
+
+// isFromScript tells a script's fetch, which cannot show the waiting page, from a browser's navigation. Browsers send
+// Sec-Fetch-Mode only to HTTPS and localhost, but Upgrade-Insecure-Requests with every navigation, and with no fetch. A request
+// that bears no mark of a browser at all is mostly a crawler's, which is better served by a page that wakes nothing.
+func isFromScript(r *http.Request) bool {
+	has := func(name string) bool { return r.Header.Get(name) != "" }
+	isNavigation := has("Upgrade-Insecure-Requests") || r.Header.Get("Sec-Fetch-Mode") == "navigate"
+	return !isNavigation && slices.ContainsFunc([]string{"Sec-Fetch-Mode", "Accept-Language", "Referer", "X-Requested-With"}, has)
 }
 
 // matches reports whether an item of offhours/wake-ignore covers a request. An item that begins with a slash is a path

@@ -1,7 +1,10 @@
 package waker
 
 import (
+	"bufio"
 	"net/http"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
@@ -73,6 +76,28 @@ func TestUseRenewsAnEnvironmentThatIsAwake(t *testing.T) {
 	}
 }
 
+func TestAScriptsFetchOfHTMLIsHeldAndANavigationGetsThePage(t *testing.T) {
+	const language, navigation = "Accept-Language: en", "Upgrade-Insecure-Requests: 1"
+	for _, c := range []struct {
+		name    string
+		headers []string
+		want    purpose
+	}{
+		{"a navigation over HTTPS", []string{fromBrowser, language, navigation, "Sec-Fetch-Mode: navigate"}, pageView},
+		{"a navigation over HTTP", []string{fromBrowser, language, navigation, "Referer: http://shop.example/"}, pageView},
+		{"a navigation through a service worker", []string{fromBrowser, language, navigation, "Sec-Fetch-Mode: same-origin"}, pageView},
+		{"an unknown crawler", []string{fromBrowser}, pageView},
+		{"Turbo over HTTPS", []string{"Accept: text/html, application/xhtml+xml", language, "Sec-Fetch-Mode: cors"}, use},
+		{"Turbo over HTTP", []string{"Accept: text/html, application/xhtml+xml", language}, use},
+		{"jQuery", []string{"Accept: text/html, */*; q=0.01", "X-Requested-With: XMLHttpRequest"}, use},
+	} {
+		r, err := http.ReadRequest(bufio.NewReader(strings.NewReader(requestText("GET /", c.headers...))))
+		must(t, err)
+		equal(t, c.name, classify(r, nil), c.want)
+		equal(t, c.name+" under *", classify(r, []string{"*"}), c.want)
+	}
+}
+
 func TestUnderAStarOnlyThePageWakes(t *testing.T) {
 	d := sleepingDoor(t)
 	d.publish(ignoring("*"))
@@ -86,7 +111,7 @@ func TestUnderAStarOnlyThePageWakes(t *testing.T) {
 func TestAMonitorIsNotHeldForAPodThatHasGone(t *testing.T) {
 	d := sleepingDoor(t)
 	pods := d.podSlice(loopback(t))
-	d.refusals.Store(1)
+	d.failDials(syscall.ECONNREFUSED)
 	d.SliceChanged(pods, true)
 	conn := d.request("GET /robots.txt")
 	d.awaitHeld(1)

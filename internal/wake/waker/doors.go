@@ -3,7 +3,6 @@ package waker
 import (
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -29,12 +28,17 @@ type service struct {
 	wanted map[int32]target
 	// pods has, for each of Kubernetes' own slices, the addresses of the ready Pods by the name of the port.
 	pods map[string]map[string][]string
+	// ready has the same addresses by the name of the port alone. The Pod that has been ready longest comes first.
+	ready map[string][]string
 	// changed is closed and replaced at each change.
 	changed chan struct{}
 
 	connections int
-	// wakingSince is when the first request of the present wake came, and reported when the latest was reported.
+	// wakingSince is zero unless the Service is waiting for a Pod. reported is when use was last reported.
 	wakingSince, reported time.Time
+	// failedDial is set while the ready Pods cannot be reached. isChecked means that checkPods is running.
+	failedDial frontdoor.Dial
+	isChecked  bool
 }
 
 // target is one port of one Service.
@@ -88,56 +92,52 @@ func (w *Waker) indexSlice(slice *discoveryv1.EndpointSlice, under sliceLabels, 
 	if delete(s.pods, slice.Name); exists {
 		s.addPods(slice)
 	}
+	s.orderPods()
 	if under.isOurs {
 		w.ourSliceChanged(s, slice, exists)
 	}
-	close(s.changed)
-	s.changed = make(chan struct{})
+	s.timeTheWake(w.Clock.Now())
+	if s.info.FailedDial != "" {
+		w.startChecking(s, w.Clock.Now())
+	}
+	s.announceChange()
 	w.forgetIfUnused(s)
 }
 
-func (s *service) addPods(slice *discoveryv1.EndpointSlice) {
-	for _, pod := range frontdoor.ReadyPods(slice) {
-		if s.pods[slice.Name] == nil {
-			s.pods[slice.Name] = map[string][]string{}
-		}
-		for _, port := range slice.Ports {
-			name, address := ptr.Deref(port.Name, ""), net.JoinHostPort(pod.Addresses[0], strconv.Itoa(int(ptr.Deref(port.Port, 0))))
-			s.pods[slice.Name][name] = append(s.pods[slice.Name][name], address)
-		}
-	}
+func (s *service) announceChange() {
+	close(s.changed)
+	s.changed = make(chan struct{})
 }
 
-func (t target) addresses() (all []string) {
-	for _, byPort := range t.pods {
-		all = append(all, byPort[t.portName]...)
+// timeTheWake keeps wakingSince by what the slices say, so that all wakers agree on it, whichever of them has seen the request.
+func (s *service) timeTheWake(now time.Time) {
+	switch {
+	case len(s.wanted) == 0, s.hasPod(), now.Before(s.info.AsleepUntil):
+		s.wakingSince = time.Time{}
+	case s.wakingSince.IsZero() && !isAsleep(s.info):
+		s.wakingSince = now
 	}
-	return all
 }
 
 func (w *Waker) ourSliceChanged(s *service, slice *discoveryv1.EndpointSlice, exists bool) {
 	before := s.wanted
 	s.wanted = map[int32]target{}
 	if exists {
-		wasUp := !isAsleep(s.info)
-		if s.info = frontdoor.InfoOf(slice); wasUp && isAsleep(s.info) {
+		wasAsleep := isAsleep(s.info)
+		if s.info = frontdoor.InfoOf(slice); wasAsleep != isAsleep(s.info) {
 			s.wakingSince, s.reported = time.Time{}, time.Time{}
 		}
 		for _, p := range slice.Ports {
 			s.wanted[ptr.Deref(p.Port, 0)] = target{s, ptr.Deref(p.Name, ""), isForWeb(p)}
 		}
 	} else {
-		s.info.AsleepUntil, s.wakingSince = time.Time{}, time.Time{}
+		s.info = frontdoor.Info{Ignore: s.info.Ignore, ReportEvery: s.info.ReportEvery}
 	}
 	for _, ports := range []map[int32]target{before, s.wanted} {
 		for number := range ports {
 			w.syncPort(number, s)
 		}
 	}
-}
-
-func isAsleep(info frontdoor.Info) bool {
-	return slices.ContainsFunc(info.Workloads, func(w frontdoor.Workload) bool { return w.Stage == frontdoor.Asleep })
 }
 
 // isForWeb reports whether a port's appProtocol, or else its name, is that of a protocol in which the client speaks first.
@@ -227,6 +227,15 @@ func (w *Waker) targetOf(number int32) (target, bool) {
 		return target{}, false
 	}
 	return p.target, true
+}
+
+// isReassigned reports whether a connection's port has passed to another Service, or is about to. An ingress keeps its
+// connections by address, and would send that Service's requests on this one.
+func (w *Waker) isReassigned(c *client) bool {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	now, _ := w.targetOf(c.port)
+	return w.ports[c.port] != nil && (now.service != c.target.service || now.portName != c.target.portName)
 }
 
 func (w *Waker) forgetIfUnused(s *service) {

@@ -64,6 +64,21 @@ func TestAReusedPortReachesNoOtherNamespace(t *testing.T) {
 	replyOn(t, lagging).want(http.StatusOK, "the Pod of shop")
 }
 
+func TestAKeptConnectionDoesNotServeThePortsNextService(t *testing.T) {
+	f := newFixture(t)
+	shop := f.serving("shop", frontdoor.FirstPort)
+	early, late := shop.request("GET /"), shop.request("GET /")
+	replyOn(t, early).want(http.StatusOK)
+	replyOn(t, late).want(http.StatusOK)
+	shop.withdraw()
+	f.retirePort(shop.port, evening)
+	equal(t, "closes once the waker is out of the Service", shop.askOn(early, "GET /").want(http.StatusOK, "the Pod of shop").closes, true)
+
+	bank := f.serving("bank", shop.port)
+	bank.requestOn(late, "GET /")
+	equal(t, "answer to an ingress that has kept the connection", readAll(t, late), "")
+}
+
 func TestAPortThatTwoNamespacesClaimServesNeither(t *testing.T) {
 	f := newFixture(t)
 	squatter, shop := f.serving("squatter", frontdoor.FirstPort), f.serving("shop", frontdoor.FirstPort)

@@ -32,7 +32,7 @@ const never = time.Minute
 // The header lines by which the Waker knows a browser, and the waiting page's own call.
 const (
 	fromBrowser = "Accept: text/html,*/*"
-	fromPage    = progressHeader + ": 1"
+	fromPage    = progressHeader + ": wake"
 )
 
 var (
@@ -44,11 +44,17 @@ var (
 type watchedClock struct {
 	*clocktesting.FakeClock
 	timers chan time.Duration
+	// checks has the timers of checkPods instead.
+	checks chan struct{}
 }
 
 func (c watchedClock) NewTimer(length time.Duration) clock.Timer {
 	timer := c.FakeClock.NewTimer(length)
-	c.timers <- length
+	if length == checkEvery {
+		c.checks <- struct{}{}
+	} else {
+		c.timers <- length
+	}
 	return timer
 }
 
@@ -60,10 +66,11 @@ type fixture struct {
 	reports chan *frontdoor.Report
 	logged  chan string
 	opened  chan int32
-	// refusals is the number of dials that are yet to fail, and taken the bytes that the Waker has read from clients.
-	refusals, taken atomic.Int64
-	cannotListen    atomic.Bool
-	isInMemory      bool
+	// dialError is how all dials fail, if it is set. taken is the bytes that the Waker has read from clients.
+	dialError    atomic.Pointer[error]
+	taken        atomic.Int64
+	cannotListen atomic.Bool
+	isInMemory   bool
 
 	guard     sync.Mutex
 	listeners map[int32]net.Listener
@@ -74,7 +81,7 @@ type fixture struct {
 func newFixture(t *testing.T, changes ...func(*Limits)) *fixture {
 	const plenty = 10000
 	f := &fixture{
-		t: t, clock: watchedClock{clocktesting.NewFakeClock(evening), make(chan time.Duration, plenty)},
+		t: t, clock: watchedClock{clocktesting.NewFakeClock(evening), make(chan time.Duration, plenty), make(chan struct{}, plenty)},
 		reports: make(chan *frontdoor.Report, plenty), logged: make(chan string, plenty), opened: make(chan int32, plenty),
 		listeners: map[int32]net.Listener{}, pods: map[string]net.Listener{},
 	}
@@ -108,6 +115,9 @@ func (f *fixture) listen(port int32) (net.Listener, error) {
 	defer f.guard.Unlock()
 	f.listeners[port] = listener
 	f.opened <- port
+	if f.isInMemory {
+		return listener, nil
+	}
 	return countingListener{listener, &f.taken}, nil
 }
 
@@ -116,11 +126,16 @@ func (f *fixture) dialPod(_ context.Context, _, address string) (net.Conn, error
 	f.dialled = append(f.dialled, address)
 	pod, exists := f.pods[address]
 	f.guard.Unlock()
-	if f.refusals.Add(-1) >= 0 || !exists {
+	if err := f.dialError.Load(); err != nil {
+		return nil, *err
+	}
+	if !exists {
 		return nil, syscall.ECONNREFUSED
 	}
 	return connectTo(pod)
 }
+
+func (f *fixture) failDials(err error) { f.dialError.Store(&err) }
 
 func (f *fixture) dials() []string {
 	f.guard.Lock()
@@ -139,7 +154,7 @@ func (f *fixture) awaitIdle() {
 	f.t.Helper()
 	ctx, cancel := context.WithTimeout(f.t.Context(), never)
 	defer cancel()
-	if f.Drain(ctx); ctx.Err() != nil {
+	if f.drain(ctx); ctx.Err() != nil {
 		f.t.Fatal("a connection is still counted as open")
 	}
 }
@@ -165,6 +180,10 @@ type countingConn struct {
 }
 
 func (c countingConn) CloseWrite() error { return closeWrite(c.Conn) }
+
+func (c countingConn) SyscallConn() (syscall.RawConn, error) {
+	return c.Conn.(syscall.Conn).SyscallConn()
+}
 
 func (c countingConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
@@ -215,6 +234,15 @@ func (d door) podSlice(server net.Listener) *discoveryv1.EndpointSlice {
 	}
 }
 
+// podsAreReady publishes one slice with the Pods of several.
+func (d door) podsAreReady(each ...*discoveryv1.EndpointSlice) {
+	all := each[0].DeepCopy()
+	for _, slice := range each[1:] {
+		all.Endpoints = append(all.Endpoints, slice.Endpoints...)
+	}
+	d.SliceChanged(all, true)
+}
+
 func (d door) podIsReady(server net.Listener) { d.SliceChanged(d.podSlice(server), true) }
 
 // onceHeld makes a Pod ready as soon as a request is waiting, for clients that block until they have their answer.
@@ -236,12 +264,9 @@ func (d door) listener() net.Listener {
 	return d.listeners[d.port]
 }
 
-// wantNoReport looks at the Waker's own record, because the report itself would be sent in the background.
 func (d door) wantNoReport() {
 	d.t.Helper()
-	d.lock.Lock()
-	defer d.lock.Unlock()
-	if !d.services[d.name].reported.IsZero() {
+	if !d.lastUse().IsZero() {
 		d.t.Errorf("a request to %s has counted as use", d.name)
 	}
 }
@@ -261,12 +286,38 @@ func (d door) send(text string) duplex {
 // request sends a line such as "GET /" and its header lines.
 func (d door) request(line string, headers ...string) duplex {
 	d.t.Helper()
-	return d.send(strings.Join(slices.Concat([]string{line + " HTTP/1.1", "Host: shop.example"}, headers), "\r\n") + "\r\n\r\n")
+	return d.send(requestText(line, headers...))
+}
+
+func requestText(line string, headers ...string) string {
+	return strings.Join(slices.Concat([]string{line + " HTTP/1.1", "Host: shop.example"}, headers), "\r\n") + "\r\n\r\n"
+}
+
+// requestOn is request for a connection that is open already.
+func (d door) requestOn(conn net.Conn, line string, headers ...string) {
+	d.t.Helper()
+	_, err := io.WriteString(conn, requestText(line, headers...))
+	must(d.t, err)
+}
+
+func (d door) askOn(conn net.Conn, line string, headers ...string) reply {
+	d.t.Helper()
+	d.requestOn(conn, line, headers...)
+	return replyOn(d.t, conn)
+}
+
+// lastUse is when the Waker has last reported use. The report itself is sent in the background.
+func (d door) lastUse() time.Time {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.services[d.name].reported
 }
 
 func (d door) ask(line string, headers ...string) reply {
 	d.t.Helper()
-	return replyOn(d.t, d.request(line, headers...))
+	conn := d.request(line, headers...)
+	defer conn.Close()
+	return replyOn(d.t, conn)
 }
 
 type reply struct {
@@ -274,6 +325,7 @@ type reply struct {
 	status int
 	header http.Header
 	body   string
+	closes bool
 }
 
 func replyOn(t *testing.T, conn net.Conn) reply {
@@ -281,7 +333,7 @@ func replyOn(t *testing.T, conn net.Conn) reply {
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	must(t, err)
 	defer response.Body.Close()
-	return reply{t, response.StatusCode, response.Header, readAll(t, response.Body)}
+	return reply{t, response.StatusCode, response.Header, readAll(t, response.Body), response.Close}
 }
 
 func (r reply) want(status int, texts ...string) reply {

@@ -2,25 +2,17 @@ package waker
 
 import (
 	"context"
-	"math/rand/v2"
 	"net"
-	"strings"
+	"net/http"
 	"time"
 
-	"github.com/kube-offhours/offhours/internal/base/usertext"
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
 
+// A Pod that is ready may still refuse its first dials. The pause doubles, so that a burst does not hammer it.
 const (
-	// reportEvery bounds the reports for one Service. A request that is held is reported again, in case the controller
-	// could not act on it the first time.
-	reportEvery = 2 * time.Second
-	// A wake that nobody has asked about for forgottenAfter is over, whatever became of it.
-	forgottenAfter = 2 * stuckAfter
-	// A Pod that is ready may still refuse its first dials. The pause doubles, so that a burst does not hammer it.
 	firstRedial   = 50 * time.Millisecond
 	slowestRedial = 400 * time.Millisecond
-	dialTimeout   = 2 * time.Second
 )
 
 // snapshot is a target at one moment.
@@ -28,101 +20,113 @@ type snapshot struct {
 	info        frontdoor.Info
 	addresses   []string
 	wakingSince time.Time
-	changed     <-chan struct{}
+	failedDial  frontdoor.Dial
+	// keepsClients is false once they should look for the Pods, or for another waker, with a new connection.
+	keepsClients bool
+	changed      <-chan struct{}
 }
 
 func (w *Waker) snapshotOf(t target) snapshot {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	s := snapshot{info: t.info, addresses: t.addresses(), changed: t.changed}
-	if t.isWaking(w.Clock.Now()) {
-		s.wakingSince = t.wakingSince
+	return snapshot{
+		info: t.info, addresses: t.ready[t.portName], wakingSince: t.wakingSince, failedDial: t.failedDial, changed: t.changed,
+		keepsClients: len(t.wanted) > 0 && t.failedDial == "" && !w.isLeaving,
 	}
-	return s
 }
 
-func (s *service) isWaking(now time.Time) bool {
-	return !s.wakingSince.IsZero() && now.Sub(s.reported) <= forgottenAfter
-}
-
+func (s snapshot) hasPod() bool                    { return len(s.addresses) > 0 }
 func (s snapshot) isPutToSleep(now time.Time) bool { return now.Before(s.info.AsleepUntil) }
 
-// caller is who a request is from, in a stranger's words.
-type caller struct{ client, agent string }
-
-// report sends a request's Report in the background, unless another for its Service has just been sent.
-func (w *Waker) report(t target, from caller) {
-	now := w.Clock.Now()
-	w.lock.Lock()
-	defer w.lock.Unlock()
-	isPutToSleep, wasJustReported := now.Before(t.info.AsleepUntil), now.Sub(t.reported).Abs() < reportEvery
-	if isPutToSleep || wasJustReported {
-		return
-	}
-	if !t.isWaking(now) {
-		t.wakingSince = now
-		w.Log.Info("A request counts as use", "service", t.name.String(), "client", usertext.Quote(from.client), "agent", usertext.Quote(from.agent))
-	}
-	t.reported = now
-	go func() {
-		report := frontdoor.Report{Name: t.name, At: now, Client: from.client, Agent: from.agent}
-		if err := w.Report(context.Background(), report); err != nil {
-			w.Log.Error(err, "Cannot report a request", "service", t.name.String())
-		}
-	}()
+// podConn is a connection to a Pod.
+type podConn struct {
+	net.Conn
+	address string
+	// http is nil until a request is sent on it.
+	http *http.ClientConn
 }
 
-// shortened returns a copy of the beginning of a text, so that a held request does not keep all of a long header.
-func shortened(text string) string {
-	const longest = 200
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), longest)], ""))
+// wait is a request, or a connection that is not HTTP/1, that needs a Pod.
+type wait struct {
+	// from is nil if it does not count as use. It then waits for no wake.
+	from *caller
+	// hasPage means that it can be answered with the waiting page, which is better than to wait on for a Pod that refuses.
+	hasPage bool
 }
 
-// connect returns a connection to a ready Pod of the target, as soon as there is one. Nothing has been sent on it, so no
-// request can reach the app twice. from is nil for a request that does not count as use, which waits for no wake.
-// If there is no connection, whyNot says why, and the caller counts that.
-func (w *Waker) connect(ctx context.Context, t target, from *caller) (_ net.Conn, whyNot outcome) {
-	began, isHeld, redial := w.Clock.Now(), false, firstRedial
+// waitResult is how a wait has ended.
+type waitResult struct {
+	// whyNot is empty if the client now has a Pod. Otherwise, the caller counts it.
+	whyNot  outcome
+	wasHeld bool
+	// lastDial is how the last dial has failed, or is empty if no Pod was ready.
+	lastDial frontdoor.Dial
+}
+
+// connect gives a client a new connection to a ready Pod, as soon as there is one. Nothing has been sent on it, so no request can
+// reach the app twice.
+func (w *Waker) connect(ctx context.Context, c *client, waiting wait) (result waitResult) {
+	c.leavePod()
+	began, redial, failures := w.Clock.Now(), firstRedial, 0
+	end := func(whyNot outcome) waitResult {
+		result.whyNot = whyNot
+		return result
+	}
 	for {
-		s, now := w.snapshotOf(t), w.Clock.Now()
-		if from != nil {
-			w.report(t, *from)
+		s, now := w.snapshotOf(c.target), w.Clock.Now()
+		if waiting.from != nil {
+			c.report(*waiting.from)
 		}
 		pause := reportEvery
-		switch {
-		case len(s.addresses) > 0:
-			if pod, err := w.dial(ctx, s.addresses); err == nil {
-				w.Metrics.connected(isHeld, w.Clock.Since(began))
-				return pod, ""
+		switch result.lastDial = ""; {
+		case s.hasPod():
+			if result.lastDial = w.dialFor(ctx, c, s.addresses[failures%len(s.addresses)]); result.lastDial == frontdoor.DialSucceeded {
+				w.Metrics.connected(result.wasHeld, w.Clock.Since(began))
+				return result
 			}
-			pause, redial = redial, min(2*redial, slowestRedial)
+			mayYetListen := result.lastDial == frontdoor.DialRefused && !waiting.hasPage
+			if w.snapshotOf(c.target).failedDial != "" && !mayYetListen {
+				return end(unreachable)
+			}
+			pause, redial, failures = redial, min(2*redial, slowestRedial), failures+1
 		case s.isPutToSleep(now):
-			return nil, putToSleep
-		case from == nil:
-			return nil, ignored
+			return end(putToSleep)
+		case waiting.from == nil:
+			return end(ignored)
 		}
 		left := w.Limits.Hold - now.Sub(began)
 		if left <= 0 {
-			return nil, timedOut
+			return end(timedOut)
 		}
-		if !isHeld {
-			isHeld = true
+		if !result.wasHeld {
+			result.wasHeld = true
 			w.Metrics.holding.Inc()
 			defer w.Metrics.holding.Dec()
 		}
-		if w.wait(ctx, min(pause, left), s.changed); ctx.Err() != nil {
-			return nil, abandoned
+		if w.pause(ctx, min(pause, left), s.changed); ctx.Err() != nil || c.hasLeft() {
+			return end(abandoned)
 		}
 	}
 }
 
-func (w *Waker) dial(ctx context.Context, addresses []string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
-	return w.Dial(ctx, "tcp", addresses[rand.IntN(len(addresses))])
+// hasLeft is only for HTTP. In other protocols, a client that has closed its sending side may be waiting for an answer.
+func (c *client) hasLeft() bool { return c.isHTTP.Load() && hasHungUp(c.Conn) }
+
+func (w *Waker) dialFor(ctx context.Context, c *client, address string) frontdoor.Dial {
+	began := w.Clock.Now()
+	conn, err := w.dial(ctx, address)
+	switch {
+	case err == nil:
+		c.pod.Store(&podConn{Conn: conn, address: address})
+	case ctx.Err() == nil:
+		w.lock.Lock()
+		defer w.lock.Unlock()
+		w.startChecking(c.target.service, began)
+	}
+	return frontdoor.DialOf(err)
 }
 
-func (w *Waker) wait(ctx context.Context, length time.Duration, interrupt <-chan struct{}) {
+func (w *Waker) pause(ctx context.Context, length time.Duration, interrupt <-chan struct{}) {
 	timer := w.Clock.NewTimer(length)
 	defer timer.Stop()
 	select {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 func TestAPodThatRefusesItsFirstDialsLosesNoRequest(t *testing.T) {
 	d := sleepingDoor(t)
 	var calls atomic.Int32
-	d.refusals.Store(5)
+	d.failDials(syscall.ECONNREFUSED)
 	d.podIsReady(httpApp(t, func(out http.ResponseWriter, r *http.Request) {
 		calls.Add(1)
 		_, _ = io.CopyN(out, r.Body, r.ContentLength)
@@ -27,6 +28,9 @@ func TestAPodThatRefusesItsFirstDialsLosesNoRequest(t *testing.T) {
 		equal(t, "milliseconds before the next dial", pause.Milliseconds(), milliseconds)
 		d.clock.Step(pause)
 	}
+	pause := receive(t, d.clock.timers)
+	d.dialError.Store(nil)
+	d.clock.Step(pause)
 	replyOn(t, conn).want(http.StatusOK, "an order")
 	equal(t, "requests at the app", calls.Load(), 1)
 }
@@ -46,6 +50,14 @@ func TestARequestIsNeverSentTwice(t *testing.T) {
 			d.ask(request[0], request[1:]...).want(http.StatusBadGateway, "It has not been sent again.")
 			equal(t, "requests at the app", calls.Load(), 2)
 			equal(t, "dials", len(d.dials()), 2)
+
+			// On a kept connection, the client sees what it would see without the waker, and decides for itself.
+			calls.Store(0)
+			kept := d.request(request[0], request[1:]...)
+			replyOn(t, kept).want(http.StatusOK)
+			d.requestOn(kept, request[0], request[1:]...)
+			equal(t, "answer on a kept connection", readAll(t, kept), "")
+			equal(t, "requests at the app", calls.Load(), 2)
 		})
 	}
 }
@@ -94,23 +106,22 @@ func TestAClientThatLeavesIsNoLongerHeld(t *testing.T) {
 func TestTheFirstRequestAfterASleepIsReportedAtOnce(t *testing.T) {
 	d := sleepingDoor(t)
 	d.publish(frontdoor.Info{Workloads: []frontdoor.Workload{{Name: "web", Stage: frontdoor.Ready}}})
-	d.ask("GET /?offhours-wake=")
+	d.ask("OPTIONS /", fromPage)
 	receive(t, d.reports)
 	d.publish(asleep)
-	d.ask("GET /?offhours-wake=")
+	d.ask("OPTIONS /", fromPage)
 	equal(t, "time of the second report", receive(t, d.reports).At, evening)
 }
 
 func TestNothingWakesWhatWasPutToSleep(t *testing.T) {
 	d := sleepingDoor(t)
 	d.publish(frontdoor.Info{AsleepUntil: evening.Add(time.Hour).In(time.FixedZone("", 3600)), Zone: "Europe/Berlin"})
-	const until = "to sleep until Mon 2 Mar 2026, 23:00 Europe/Berlin"
+	const until, command = "Mon 2 Mar 2026, 23:00 Europe/Berlin", "kubectl offhours wake --all -n shop"
 	for _, header := range []string{"User-Agent: curl/8", "User-Agent: UptimeRobot/2.0", fromBrowser} {
-		refusal := d.ask("GET /", header).want(http.StatusServiceUnavailable, until)
-		refusal.wantNone("<button")
+		refusal := d.ask("GET /", header).want(http.StatusServiceUnavailable, "to sleep until", until, command)
 		equal(t, "Retry-After", refusal.header.Get("Retry-After"), "3601")
 	}
-	d.ask("GET /", fromPage).want(http.StatusOK, until)
+	d.ask("OPTIONS /", fromPage).want(http.StatusOK, `"until":"2026-03-02T23:00:00+01:00"`, command)
 	d.ask("GET /?offhours-wake=").want(http.StatusSeeOther)
 	equal(t, "answer in another protocol", readAll(t, d.send("\x16\x03\x01")), "")
 	d.wantNoReport()

@@ -1,247 +1,170 @@
 package waker
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
+	"slices"
 	"strconv"
-	"strings"
-	"sync"
 	"time"
 )
 
 const retryAfterSeconds = 10
 
-// handOff is the listener of the HTTP server. It is given the connections that have turned out to speak HTTP/1.
-type handOff struct {
-	clients chan net.Conn
-	closed  chan struct{}
-	close   func()
-}
-
-func newHandOff() *handOff {
-	closed := make(chan struct{})
-	return &handOff{clients: make(chan net.Conn), closed: closed, close: sync.OnceFunc(func() { close(closed) })}
-}
-
-func (h *handOff) Addr() net.Addr { return &net.TCPAddr{} }
-
-func (h *handOff) Close() error {
-	h.close()
-	return nil
-}
-
-func (h *handOff) give(c *client, answer http.HandlerFunc) {
-	c.answer = answer
-	select {
-	case h.clients <- c:
-	case <-h.closed:
-		_ = c.Close()
-	}
-}
-
-func (h *handOff) Accept() (net.Conn, error) {
-	select {
-	case c := <-h.clients:
-		return c, nil
-	case <-h.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-// serveHTTP decides on the answer, and waits for a Pod if that needs one, before net/http sees the connection. Inside
-// net/http a held request would cost several times the memory, in buffers and in stacks.
-func (w *Waker) serveHTTP(c *client) {
-	c.isHTTP.Store(true)
-	r, err := c.peekRequest(w.Limits)
-	switch {
-	case c.timedOut.Load():
-		_ = c.Close()
-	case err != nil:
-		// net/http comes to the same fault, and gives its own answer first.
-		w.handOff.give(c, func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadRequest) })
-	default:
-		w.answer(c, classify(r, w.snapshotOf(c.target).info.Ignore), callerOf(r))
-	}
-}
-
-// peekRequest parses the request's header, and leaves its bytes to be read again.
-func (c *client) peekRequest(limits Limits) (*http.Request, error) {
-	// net/http allows a header this much more than it is told to.
-	const slack, usualHeader = 4096, 1024
-	_ = c.SetReadDeadline(time.Now().Add(limits.Header))
-	var read bytes.Buffer
-	r, err := http.ReadRequest(bufio.NewReaderSize(io.TeeReader(io.LimitReader(c, int64(limits.HeaderBytes+slack)), &read), usualHeader))
-	_ = c.SetReadDeadline(time.Time{})
-	if c.readAgain = bytes.Clone(read.Bytes()); err == nil {
-		r.RemoteAddr = c.RemoteAddr().String()
-	}
-	return r, err
-}
-
 type clientKey struct{}
 
-func clientOf(r *http.Request) *client { return r.Context().Value(clientKey{}).(*client) }
+func clientOf(ctx context.Context) *client { return ctx.Value(clientKey{}).(*client) }
 
 // silent discards net/http's own log, whose lines would repeat what strangers have sent.
 var silent = log.New(io.Discard, "", 0)
 
+// newServer sets no limit to an idle connection. A client's next one might go straight to a Pod, where its use is not seen.
 func (w *Waker) newServer() *http.Server {
-	server := &http.Server{
-		Handler: http.HandlerFunc(w.sendAnswer), ErrorLog: silent, DisableGeneralOptionsHandler: true,
-		MaxHeaderBytes: w.Limits.HeaderBytes, ReadHeaderTimeout: w.Limits.Header,
+	return &http.Server{
+		Handler: http.HandlerFunc(w.answer), ErrorLog: silent, DisableGeneralOptionsHandler: true,
+		MaxHeaderBytes: w.Limits.HeaderBytes, ReadHeaderTimeout: w.Limits.Header, ConnState: w.noteIdleness,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, clientKey{}, conn)
 		},
 	}
-	// A connection that was kept alive would go on passing through the waker once the Pods are back.
-	server.SetKeepAlivesEnabled(false)
-	return server
 }
 
-func (w *Waker) sendAnswer(out http.ResponseWriter, r *http.Request) {
-	// An answer without a Pod leaves the body unread, and net/http would wait for that without end.
-	_ = http.NewResponseController(out).SetReadDeadline(time.Now().Add(w.Limits.Header))
-	clientOf(r).answer(out, r)
+func (w *Waker) noteIdleness(conn net.Conn, state http.ConnState) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if delete(w.idleSince, conn.(*client)); state == http.StateIdle {
+		w.idleSince[conn.(*client)] = w.Clock.Now()
+	}
 }
 
-func (w *Waker) answer(c *client, purpose purpose, from caller) {
-	t := c.target
-	switch hasPod := len(w.snapshotOf(t).addresses) > 0; {
+// exchange is one HTTP request and its answer.
+type exchange struct {
+	*Waker
+	client  *client
+	out     http.ResponseWriter
+	request *http.Request
+	// body is nil if the request has none.
+	body *pacedBody
+}
+
+func (w *Waker) answer(out http.ResponseWriter, r *http.Request) {
+	c := clientOf(r.Context())
+	if isKeptAlive := c.hasAnswer.Load(); isKeptAlive && w.isReassigned(c) {
+		panic(http.ErrAbortHandler)
+	}
+	e := exchange{Waker: w, client: c, out: out, request: r}
+	if r.Body != http.NoBody {
+		e.body = &pacedBody{Reader: r.Body, client: c}
+	}
+	s := w.snapshotOf(c.target)
+	switch purpose, from := classify(r, s.info.Ignore), callerOf(r); {
+	case c.awaited != nil:
+		awaited := *c.awaited
+		c.awaited = nil
+		e.finish(wait{from: &from}, awaited)
 	case purpose == progressCall:
-		w.report(t, from)
-		w.handOff.give(c, func(out http.ResponseWriter, _ *http.Request) { w.sendProgress(out, t) })
+		e.sendProgress(&from)
+	case purpose == watchCall:
+		e.sendProgress(nil)
 	case purpose == wakeButton:
-		w.report(t, from)
-		w.handOff.give(c, backToPage)
-	case purpose == monitoring, hasPod && purpose == healthCheck:
-		w.hold(c, nil)
-	case !hasPod && purpose == healthCheck:
+		e.backToPage(from)
+	case !s.hasPod() && purpose == healthCheck:
 		// A load balancer whose checks failed would take the waker out of service.
 		w.Metrics.count(healthy)
-		w.handOff.give(c, func(http.ResponseWriter, *http.Request) {})
-	case !hasPod && purpose == pageView:
+		e.begin(http.StatusOK)
+	case !s.hasPod() && purpose == pageView:
 		w.Metrics.count(shownPage)
-		w.handOff.give(c, func(out http.ResponseWriter, r *http.Request) { w.sendPage(out, r, t) })
+		e.sendPage()
+	case purpose == monitoring, purpose == healthCheck:
+		e.passOn(wait{}, s)
 	default:
-		// Parsing has grown this goroutine's stack, and a new one starts small.
-		go w.hold(c, &from)
+		e.passOn(wait{from: &from, hasPage: purpose == pageView}, s)
+	}
+	if e.hasUnreadBody() {
+		// net/http reads on before it closes the connection, and would wait for the body without end.
+		_ = c.SetReadDeadline(time.Now().Add(w.Limits.Header))
 	}
 }
 
-// hold keeps a request until there is a Pod for it, or a reason why there will be none.
-func (w *Waker) hold(c *client, from *caller) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	stopWatching := watchClient(c, func(hasSpoken bool) {
-		if !hasSpoken {
-			cancel()
-		}
-	})
-	pod, whyNot := w.connect(ctx, c.target, from)
-	stopWatching()
-	if pod == nil {
-		w.handOff.give(c, func(out http.ResponseWriter, _ *http.Request) { w.explain(out, c.target, whyNot) })
+// passOn forwards a request on the client's connection to a Pod, or on a new one if that has ended or its Pod is no longer ready.
+func (e exchange) passOn(waiting wait, s snapshot) {
+	pod := e.client.pod.Load()
+	if isUsable := pod != nil && pod.http != nil && pod.http.Available() > 0 && slices.Contains(s.addresses, pod.address); !isUsable {
+		e.finish(waiting, e.connect(e.request.Context(), e.client, waiting))
 		return
 	}
-	c.pod = pod
-	w.handOff.give(c, w.forward)
+	e.Metrics.count(forwarded)
+	e.finish(waiting, waitResult{})
 }
 
-func unavailable(out http.ResponseWriter, retryAfter int, why string) {
-	out.Header().Set("Retry-After", strconv.Itoa(retryAfter))
-	out.Header().Set("Cache-Control", "no-store")
-	http.Error(out, why, http.StatusServiceUnavailable)
-}
-
-// forward passes a request on to its client's Pod, as it came.
-func (w *Waker) forward(out http.ResponseWriter, r *http.Request) {
-	pod, control := clientOf(r).pod, http.NewResponseController(out)
-	_ = control.SetReadDeadline(time.Time{})
-	_ = control.EnableFullDuplex()
-	if r.Body != http.NoBody {
-		r.Body = &pacedBody{r.Body, control, w.Limits.BodyPause}
-	}
-	proxy := httputil.ReverseProxy{
-		Rewrite: asItCame, FlushInterval: -1, BufferPool: smallBuffers{}, ErrorLog: silent,
-		Transport: &http.Transport{
-			DialContext:       func(context.Context, string, string) (net.Conn, error) { return pod, nil },
-			DisableKeepAlives: true, DisableCompression: true,
-		},
-		ErrorHandler: explainNoAnswer,
-	}
-	// net/http would guess a type for an answer that the app has given none.
-	out.Header()["Content-Type"] = nil
-	proxy.ServeHTTP(out, r)
-}
-
-func explainNoAnswer(out http.ResponseWriter, r *http.Request, _ error) {
-	if clientOf(r).timedOut.Load() {
-		http.Error(out, tooSlow, http.StatusRequestTimeout)
+func (e exchange) finish(waiting wait, result waitResult) {
+	if result.whyNot == "" {
+		e.client.user.Store(waiting.from)
+		defer e.client.user.Store(nil)
+		e.client.countAsUse()
+		e.forward(result.wasHeld)
 		return
 	}
-	http.Error(out, "The app took the request, but gave no answer. It has not been sent again.", http.StatusBadGateway)
+	e.Metrics.count(result.whyNot)
+	if waiting.hasPage {
+		e.sendPage()
+	} else {
+		e.explain(result)
+	}
 }
 
-func (w *Waker) explain(out http.ResponseWriter, t target, whyNot outcome) {
-	w.Metrics.count(whyNot)
-	switch whyNot {
-	case putToSleep:
-		info := w.snapshotOf(t).info
-		unavailable(out, w.secondsUntil(info.AsleepUntil), fmt.Sprintf("Someone has put this environment to sleep until %s.", whenAwake(info)))
-	case ignored:
-		unavailable(out, retryAfterSeconds, "This environment is asleep. Requests of this kind do not wake it.")
-	case timedOut:
-		unavailable(out, retryAfterSeconds, fmt.Sprintf("This environment is waking up, and was not ready within %s. Try again.", w.Limits.Hold))
-	default:
+func (e exchange) hasUnreadBody() bool { return e.body != nil && !e.body.isRead.Load() }
+
+// decideOnKeepAlive must be called just before an answer's header is written.
+func (e exchange) decideOnKeepAlive() {
+	if e.hasUnreadBody() || !e.snapshotOf(e.client.target).keepsClients {
+		e.out.Header().Set("Connection", "close")
+	}
+}
+
+// begin writes the header of an answer of the waker's own.
+func (e exchange) begin(status int) {
+	e.decideOnKeepAlive()
+	e.out.Header().Set("Cache-Control", "no-store")
+	e.out.Header().Set("X-Content-Type-Options", "nosniff")
+	e.out.WriteHeader(status)
+}
+
+func (e exchange) fail(status int, why string) {
+	e.out.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	e.begin(status)
+	_, _ = fmt.Fprintln(e.out, why) // It fails only if the client has left.
+}
+
+// explain tells a client why its request has reached no Pod.
+func (e exchange) explain(result waitResult) {
+	s, environment := e.snapshotOf(e.client.target), e.client.target.name.Namespace
+	var why string
+	switch {
+	case result.whyNot == putToSleep:
+		why = fmt.Sprintf("Someone has put this environment to sleep until %s. Its team can wake it with: %s", whenAwake(s.info), wakeCommand(environment))
+	case result.whyNot == ignored:
+		why = "This environment is asleep. Requests of this kind do not wake it."
+	case result.whyNot == abandoned:
 		// A client that has only closed its sending side is still there to read this.
-		unavailable(out, retryAfterSeconds, "This environment is waking up. Try again.")
+		why = "This environment is waking up. Try again."
+	case result.lastDial != "":
+		why = dialTroubles[result.lastDial] + " Its team can look with: " + statusCommand(environment, s.info)
+	default:
+		why = fmt.Sprintf("This environment is waking up, and was not ready within %s. Try again. Its team can look with: %s",
+			e.Limits.Hold, statusCommand(environment, s.info))
 	}
+	e.setRetryAfter(s)
+	e.fail(http.StatusServiceUnavailable, why)
 }
 
-func (w *Waker) secondsUntil(t time.Time) int { return max(int(t.Sub(w.Clock.Now()).Seconds())+1, 1) }
-
-// asItCame puts back what ReverseProxy removes by default. The app is to see what it would see without the waker.
-func asItCame(r *httputil.ProxyRequest) {
-	r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = "http", "pod", r.In.URL.RawQuery
-	// net/url would encode the path anew. It takes an Opaque that begins with two slashes for a host.
-	path, _, _ := strings.Cut(r.In.RequestURI, "?")
-	if isPlainPath := strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "//"); isPlainPath {
-		r.Out.URL.Opaque = path
+func (e exchange) setRetryAfter(s snapshot) {
+	seconds := retryAfterSeconds
+	if now := e.Clock.Now(); s.isPutToSleep(now) {
+		seconds = int(s.info.AsleepUntil.Sub(now).Seconds()) + 1
 	}
-	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
-		if values, ok := r.In.Header[name]; ok {
-			r.Out.Header[name] = values
-		}
-	}
+	e.out.Header().Set("Retry-After", strconv.Itoa(seconds))
 }
-
-// pacedBody fails a body in which the client pauses for too long.
-type pacedBody struct {
-	io.ReadCloser
-	control *http.ResponseController
-	pause   time.Duration
-}
-
-func (b *pacedBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(b.pause))
-	n, err := b.ReadCloser.Read(p)
-	if errors.Is(err, io.EOF) {
-		// The app may now take as long as it likes to answer.
-		_ = b.control.SetReadDeadline(time.Time{})
-	}
-	return n, err
-}
-
-// smallBuffers keeps a burst of a thousand answers from taking 32 kB each.
-type smallBuffers struct{}
-
-func (smallBuffers) Get() []byte { return make([]byte, 4<<10) }
-func (smallBuffers) Put([]byte)  {}

@@ -1,14 +1,13 @@
 package waker
 
 import (
-	"bufio"
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"testing"
+	"time"
 
 	"golang.org/x/net/websocket"
 )
@@ -52,10 +51,12 @@ func TestWebSocket(t *testing.T) {
 	socket, err := websocket.NewClient(config, d.send(""))
 	must(t, err)
 	for _, message := range []string{"one", "two"} {
+		d.clock.Step(time.Minute)
 		var echo string
 		must(t, websocket.Message.Send(socket, message))
 		must(t, websocket.Message.Receive(socket, &echo))
 		equal(t, "echo", echo, message)
+		equal(t, "last use", d.lastUse(), d.clock.Now())
 	}
 	must(t, socket.Close())
 	d.awaitIdle()
@@ -74,7 +75,7 @@ func TestTheAppSeesTheRequestAsItCame(t *testing.T) {
 	}
 }
 
-func TestTheClientSeesTheAnswerAsItCameAndIsNotKeptAlive(t *testing.T) {
+func TestTheClientSeesTheAnswerAsItCame(t *testing.T) {
 	d := sleepingDoor(t)
 	d.podIsReady(httpApp(t, func(out http.ResponseWriter, _ *http.Request) {
 		out.Header()["Content-Type"] = nil
@@ -82,12 +83,7 @@ func TestTheClientSeesTheAnswerAsItCameAndIsNotKeptAlive(t *testing.T) {
 		out.WriteHeader(http.StatusTeapot)
 		_, _ = io.WriteString(out, "<html>")
 	}))
-	all := readAll(t, d.request("GET /"))
-	response, err := http.ReadResponse(bufio.NewReader(bytes.NewBufferString(all)), nil)
-	must(t, err)
-	defer response.Body.Close()
-	response.Header.Del("Date")
-	equal(t, "status", response.StatusCode, http.StatusTeapot)
-	equal(t, "header", fmt.Sprint(response.Header), "map[Content-Length:[6] Set-Cookie:[a=1 b=2]]")
-	equal(t, "closes", response.Close, true)
+	got := d.ask("GET /").want(http.StatusTeapot, "<html>")
+	got.header.Del("Date")
+	equal(t, "header", fmt.Sprint(got.header), "map[Content-Length:[6] Set-Cookie:[a=1 b=2]]")
 }

@@ -10,15 +10,16 @@ import (
 type outcome string
 
 const (
-	forwarded  outcome = "forwarded"
-	held       outcome = "held"
-	shownPage  outcome = "page"
-	healthy    outcome = "health_check"
-	ignored    outcome = "ignored"
-	putToSleep outcome = "asleep_until"
-	timedOut   outcome = "timed_out"
-	abandoned  outcome = "abandoned"
-	overloaded outcome = "over_limit"
+	forwarded   outcome = "forwarded"
+	held        outcome = "held"
+	shownPage   outcome = "page"
+	healthy     outcome = "health_check"
+	ignored     outcome = "ignored"
+	putToSleep  outcome = "asleep_until"
+	timedOut    outcome = "timed_out"
+	unreachable outcome = "unreachable"
+	abandoned   outcome = "abandoned"
+	overloaded  outcome = "over_limit"
 )
 
 // Metrics counts the waker's requests, and how long they wait.
@@ -40,7 +41,7 @@ func newMetrics() *Metrics {
 		}),
 	}
 	// A counter that first appears at 1 shows no increase.
-	for _, o := range []outcome{forwarded, held, shownPage, healthy, ignored, putToSleep, timedOut, abandoned, overloaded} {
+	for _, o := range []outcome{forwarded, held, shownPage, healthy, ignored, putToSleep, timedOut, unreachable, abandoned, overloaded} {
 		m.requests.WithLabelValues(string(o))
 	}
 	return m

@@ -29,65 +29,99 @@ func (r reply) find(pattern string) string {
 }
 
 func TestThePagesPhases(t *testing.T) {
+	const aboutWeb, aboutAll = "kubectl offhours status web -n shop", "kubectl offhours status -n shop"
 	for _, c := range []struct {
 		name          string
 		info          frontdoor.Info
 		after         time.Duration
 		phase         phase
-		says, elapsed string
+		says, command string
 	}{
-		{"just asked", asleep, 0, phaseWaking, "Waking shop", "0:00"},
-		{"starting", webIs(frontdoor.Starting), 67 * time.Second, phaseWaking, "Starting", "1:07"},
-		{"more than are listed", frontdoor.Info{More: 3}, 0, phaseWaking, "and 3 more", "0:00"},
-		{"unanswered", asleep, 31 * time.Second, phaseStuck, "Nothing has answered", "0:31"},
-		{"cannot start", webIs(frontdoor.Stuck), time.Second, phaseStuck, "A part of it cannot start", "0:01"},
-		{"too slow", webIs(frontdoor.Starting), 6 * time.Minute, phaseStuck, "much longer than it should", "6:00"},
-		{"put to sleep", frontdoor.Info{AsleepUntil: evening.Add(time.Hour), Zone: "UTC"}, 0, phasePutToSleep, "until Mon 2 Mar 2026, 22:00 UTC", ""},
+		{"just asked", asleep, 0, phaseWaking, "the last request that offhours saw", ""},
+		{"starting", webIs(frontdoor.Starting), 67 * time.Second, phaseWaking, "Starting", ""},
+		{"more than are listed", frontdoor.Info{More: 3}, 0, phaseWaking, "and 3 more", ""},
+		{"unanswered", asleep, 31 * time.Second, phaseStuck, "Nothing has answered", aboutAll},
+		{"cannot start", webIs(frontdoor.Stuck), time.Second, phaseStuck, "A part of it cannot start", aboutWeb},
+		{"failing", webIs(frontdoor.Failing), time.Second, phaseStuck, "shop is failing", aboutWeb},
+		{"too slow", webIs(frontdoor.Starting), 6 * time.Minute, phaseStuck, "much longer than it should", aboutAll},
+		{"put to sleep", frontdoor.Info{AsleepUntil: evening.Add(time.Hour)}, 0, phasePutToSleep, "2026-03-02T22:00:00Z", "kubectl offhours wake --all -n shop"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			d := sleepingDoor(t)
-			d.ask("GET /", fromPage)
+			d.ask("OPTIONS /", fromPage)
 			d.publish(c.info)
 			d.clock.Step(c.after)
-			d.ask("GET /", fromBrowser).want(http.StatusServiceUnavailable, `<body data-phase="`+string(c.phase), c.says)
+			d.ask("GET /", fromBrowser).want(http.StatusServiceUnavailable, `<body data-phase="`+string(c.phase), c.says, c.command).wantNone("nobody")
 
 			var got progress
-			must(t, json.Unmarshal([]byte(d.ask("GET /", fromPage).want(http.StatusOK, c.says).body), &got))
+			must(t, json.Unmarshal([]byte(d.ask("OPTIONS /", fromPage).want(http.StatusOK, c.says).body), &got))
 			equal(t, "phase", got.Phase, c.phase)
-			equal(t, "time so far", got.Elapsed, c.elapsed)
+			equal(t, "command", got.Command, c.command)
 		})
 	}
+}
+
+func TestAProgressCallWaitsForNews(t *testing.T) {
+	d := sleepingDoor(t)
+	seen := versionHeader + ": " + d.ask("OPTIONS /", fromPage).header.Get(versionHeader)
+	conn := d.request("OPTIONS /", fromPage, seen)
+	for range longestProgressCall / reportEvery {
+		d.clock.Step(receive(t, d.clock.timers))
+	}
+	replyOn(t, conn).want(http.StatusOK, `"phase":"waking"`)
+	equal(t, "last use", d.lastUse(), evening.Add(longestProgressCall))
+
+	d.requestOn(conn, "OPTIONS /", fromPage, seen)
+	d.awaitHeld(1)
+	d.podIsReady(appSaying(t, "the app"))
+	replyOn(t, conn).want(http.StatusOK, `"phase":"ready"`)
+	equal(t, "dials", len(d.dials()), 0)
+}
+
+func TestAPageThatOnlyWatchesKeepsNothingUp(t *testing.T) {
+	const watching = progressHeader + ": " + onlyWatch
+	d := sleepingDoor(t)
+	d.ask("OPTIONS /", watching).want(http.StatusOK, `"phase":"asleep"`)
+	d.publish(webIs(frontdoor.Starting))
+	d.clock.Step(time.Hour)
+	d.ask("OPTIONS /", watching).want(http.StatusOK, "much longer than it should")
+	d.podIsReady(appSaying(t, "the app"))
+	d.ask("OPTIONS /", watching).want(http.StatusOK, `"phase":"ready"`)
+	d.wantNoReport()
 }
 
 func TestThePageIsToldOfAReadyPodButNotOfItsAddress(t *testing.T) {
 	d := sleepingDoor(t)
 	d.podIsReady(loopback(t))
-	got := d.ask("GET /", fromPage).want(http.StatusOK, `"phase":"ready"`)
+	got := d.ask("OPTIONS /", fromPage).want(http.StatusOK, `"phase":"ready"`)
 	got.wantNone("192.0.2.")
 	equal(t, wakerHeader, got.header.Get(wakerHeader), "progress")
 }
 
 func TestTheButtonWakesWithoutJavaScript(t *testing.T) {
-	const query, refresh = "token=a%20b&next=%2F", `http-equiv="refresh"`
+	const query = "token=a%20b&next=%2F"
 	d := sleepingDoor(t)
 	page := d.ask("GET /orders?"+query, fromBrowser).want(http.StatusServiceUnavailable, "shop is asleep", "Wake it up")
-	page.wantNone(refresh)
 	d.wantNoReport()
+	form := url.Values{}
+	for _, field := range regexp.MustCompile(`<input type="hidden" name="(.*?)" value="(.*?)">`).FindAllStringSubmatch(page.body, -1) {
+		form.Add(html.UnescapeString(field[1]), html.UnescapeString(field[2]))
+	}
+	equal(t, "the token for an app that gets the form", form.Get("token"), "a b")
 
-	form := url.Values{page.find(`<button name="(.*?)"`): {html.UnescapeString(page.find(`<button .*value="(.*?)"`))}}
-	redirect := d.ask("GET /orders?"+form.Encode(), fromBrowser).want(http.StatusSeeOther)
-	equal(t, "Location", redirect.header.Get("Location"), "?"+query)
-	equal(t, "reported Service", receive(t, d.reports).Name, d.name)
-	d.ask("GET /orders?"+query, fromBrowser).want(http.StatusServiceUnavailable, "Waking shop", refresh).wantNone("<button")
-
-	d.clock.Step(time.Minute)
-	d.ask("GET /orders", fromBrowser).want(http.StatusServiceUnavailable, "shop is not waking up", "Try again</button>")
-	d.clock.Step(24 * time.Hour)
-	d.ask("GET /orders", fromBrowser).want(http.StatusServiceUnavailable, "shop is asleep", "Wake it up")
+	for _, ending := range []func(){func() { d.publish(webIs(frontdoor.Failing)) }, func() { d.podIsReady(loopback(t)) }} {
+		d.publish(asleep)
+		conn := d.request("GET /orders?"+form.Encode(), fromBrowser)
+		d.awaitHeld(1)
+		equal(t, "reported Service", receive(t, d.reports).Name, d.name)
+		ending()
+		equal(t, "Location", replyOn(t, conn).want(http.StatusSeeOther).header.Get("Location"), "?"+query)
+	}
 }
 
 func TestTheButtonLeadsNowhereElse(t *testing.T) {
 	d := sleepingDoor(t)
+	d.podIsReady(loopback(t))
 	for value, want := range map[string]string{"": "?", "//other.example": "?//other.example", "a\r\nSet-Cookie: b": "?aSet-Cookie:b"} {
 		equal(t, "Location", d.ask("GET //other.example/?offhours-wake="+url.QueryEscape(value)).header.Get("Location"), want)
 	}
@@ -99,7 +133,7 @@ func TestAStrangersWordsStayTextInThePage(t *testing.T) {
 	page := replyOn(t, d.send(request)).want(http.StatusServiceUnavailable)
 	page.wantNone("<img")
 	equal(t, "address", html.UnescapeString(page.find(`<bdi>(.*?)</bdi>`)), "a'b&lt;c/<img src=x>")
-	equal(t, "query", html.UnescapeString(page.find(`<button .*value="(.*?)"`)), `"><img>`)
+	equal(t, "query", html.UnescapeString(page.find(`name="offhours-wake" value="(.*?)"`)), `"><img>`)
 }
 
 func TestAStrangersWordsStayTextInTheLogAndTheReport(t *testing.T) {

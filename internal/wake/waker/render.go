@@ -6,7 +6,11 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
+	"maps"
+	"net/url"
+	"slices"
 	"strings"
+	"time"
 )
 
 // The page is one document, because any further request would have to find its way to this same Service.
@@ -18,7 +22,8 @@ var (
 	//go:embed page/page.js
 	pageScript string
 
-	pagePolicy = fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
+	// It has no form-action, which Chromium would apply to the app's own redirects, as to a login elsewhere.
+	pagePolicy = fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; connect-src 'self'; base-uri 'none'",
 		digest(pageStyle), digest(pageScript))
 )
 
@@ -27,30 +32,42 @@ func digest(text string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-// buttons has the label of the button that a browser without scripts shows in a phase.
-var buttons = map[phase]string{phaseAsleep: "Wake it up", phaseStuck: "Try again"}
-
 // render fills in the page. Each text stands in an element or a quoted attribute, for which html.EscapeString is enough.
 //
 // It does not use html/template, because that calls methods by name. The linker would then keep every method of every
 // Kubernetes type, which makes the binary a quarter larger, and the controller's memory with it.
 func render(p progress, address, query string) string {
-	var refresh, button string
+	var until string
+	if !p.Until.IsZero() {
+		until = p.Until.Format(time.RFC3339)
+	}
 	var workloads strings.Builder
-	if p.Phase == phaseWaking || p.Phase == phaseStuck {
-		refresh = `<noscript><meta http-equiv="refresh" content="5"></noscript>`
-	}
-	if words, hasButton := buttons[p.Phase]; hasButton {
-		button = markup(`<noscript><form><button name="%s" value="%s">%s</button></form></noscript>`, wakeParameter, query, words)
-	}
 	for _, l := range p.Workloads {
 		workloads.WriteString(markup(`<li data-stage="%s"><b>%s</b> <span>%s</span></li>`, string(l.Stage), l.Name, l.Words))
 	}
-	return strings.NewReplacer(
-		"{{style}}", pageStyle, "{{script}}", pageScript, "{{refresh}}", refresh, "{{button}}", button, "{{workloads}}", workloads.String(),
-		"{{phase}}", string(p.Phase), "{{headline}}", html.EscapeString(p.Headline), "{{detail}}", html.EscapeString(p.Detail),
-		"{{address}}", html.EscapeString(address), "{{elapsed}}", html.EscapeString(p.Elapsed),
-	).Replace(pageSource)
+	replacements := []string{"{{style}}", pageStyle, "{{script}}", pageScript, "{{fields}}", fieldsOf(query), "{{workloads}}", workloads.String()}
+	for name, text := range map[string]string{
+		"phase": string(p.Phase), "headline": p.Headline, "detail": p.Detail, "until": until, "untilInZone": p.untilInZone,
+		"advice": p.Advice, "command": p.Command, "address": address,
+	} {
+		replacements = append(replacements, "{{"+name+"}}", html.EscapeString(text))
+	}
+	return strings.NewReplacer(replacements...).Replace(pageSource)
+}
+
+// fieldsOf returns the fields of the wake button's form. They repeat the query, because the app gets the form if someone else has
+// woken it in the meantime.
+func fieldsOf(query string) string {
+	const field = `<input type="hidden" name="%s" value="%s">`
+	values, _ := url.ParseQuery(query) // It returns the pairs that it could read, and the waker gets the query as it was.
+	values.Set(wakeParameter, query)
+	var fields strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		for _, value := range values[name] {
+			fields.WriteString(markup(field, name, value))
+		}
+	}
+	return fields.String()
 }
 
 // markup is Sprintf with each text escaped.

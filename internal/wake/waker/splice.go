@@ -3,10 +3,10 @@ package waker
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -22,23 +22,23 @@ func (w *Waker) splice(c *client, hasSpoken bool) {
 	if !hasSpoken {
 		stopWatching = watchClient(c, func(bool) { cancel() })
 	}
-	pod, whyNot := w.connect(ctx, c.target, from)
-	if spokeLate := stopWatching(); spokeLate && pod == nil {
+	result := w.connect(ctx, c, wait{from: from})
+	if spokeLate := stopWatching(); spokeLate && result.whyNot != "" {
 		// A browser opens connections before it has a request for them.
 		if w.speaksHTTP1(c) {
-			w.serveHTTP(c)
+			w.receiveHTTP(c)
 		} else {
 			w.splice(c, true)
 		}
 		return
 	}
 	defer c.Close()
-	if pod == nil {
-		w.Metrics.count(whyNot)
+	if result.whyNot != "" {
+		w.Metrics.count(result.whyNot)
 		return
 	}
-	defer pod.Close()
-	join(c, pod, w.Limits.BodyPause)
+	c.user.Store(from)
+	join(c, c.pod.Load().Conn)
 }
 
 // watchClient calls interrupt as soon as a client sends more or leaves. The function that it returns ends the watch.
@@ -58,24 +58,18 @@ func watchClient(c *client, interrupt func(hasSpoken bool)) (stop func() (hasSpo
 	}
 }
 
-// join copies in both directions until both have ended. A side that has only finished sending can still receive, but
-// the client has only so long to leave after the Pod, or idle pools would keep their Service at its limit for good.
-func join(client, pod net.Conn, leaveWithin time.Duration) {
+// join copies in both directions until both have ended. A side that has only finished sending can still receive.
+func join(c *client, pod net.Conn) {
 	copyAll := func(to, from net.Conn) {
-		// The wrappers hide ReadFrom and WriteTo, which would bring their own, larger buffers.
-		if _, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, smallBuffers{}.Get()); err != nil {
+		if _, err := copyInSmallSteps(to, from); err != nil {
 			_, _ = to.Close(), from.Close()
 		}
 		_ = closeWrite(to)
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		copyAll(client, pod)
-		_ = client.SetReadDeadline(time.Now().Add(leaveWithin))
-	}()
-	copyAll(pod, client)
-	<-done
+	var answering sync.WaitGroup
+	answering.Go(func() { copyAll(c, pod) })
+	copyAll(pod, c)
+	answering.Wait()
 }
 
 func hostOf(address string) string {

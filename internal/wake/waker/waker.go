@@ -1,7 +1,6 @@
 // Package waker answers for Services whose workloads sleep. It reports requests to the controller, holds them until a Pod is
-// ready, and then forwards them. It never scales anything, and it reads nothing but EndpointSlices, because it handles the
-// bytes of strangers. Each HTTP header is parsed twice: once to decide on the answer, and again by net/http once the wait is
-// over.
+// ready, and then forwards them for as long as their clients stay. It never scales anything, and it reads nothing but
+// EndpointSlices, because it handles the bytes of strangers.
 //
 //	doors.go: which ports to listen on ─▶ accept.go: limits, protocol ─▶ http.go or splice.go ─▶ hold.go ─▶ Pod
 package waker
@@ -50,7 +49,7 @@ type Options struct {
 	// Listen opens one of the ports between frontdoor.FirstPort and frontdoor.LastPort.
 	Listen func(port int32) (net.Listener, error)
 	Dial   Dial
-	// Report sends a request's Report to the controller.
+	// Report sends a Report to the controller.
 	Report func(context.Context, frontdoor.Report) error
 	Limits Limits
 	Clock  clock.WithDelayedExecution
@@ -62,24 +61,33 @@ type Waker struct {
 	Options
 	Metrics *Metrics
 
-	server  *http.Server
-	handOff *handOff
+	server    *http.Server
+	handOff   *handOff
+	transport *http.Transport
+	// life ends at Close.
+	life context.Context
+	end  context.CancelFunc
 
 	lock     sync.Mutex
 	services map[frontdoor.Name]*service
 	ports    map[int32]*port
 	labels   map[types.NamespacedName]sliceLabels
-	// connections is the number that are open. idle is signalled when that falls to 0.
+	// connections is the number that are open. drained is signalled when that falls to 0.
 	connections int
-	idle        chan struct{}
+	drained     chan struct{}
+	// idleSince has the HTTP connections that are between two requests.
+	idleSince map[*client]time.Time
+	isLeaving bool
 }
 
 // New returns a Waker that serves from the first call of SliceChanged until Close.
 func New(options Options) *Waker {
 	w := &Waker{
-		Options: options, Metrics: newMetrics(), handOff: newHandOff(), idle: make(chan struct{}, 1),
+		Options: options, Metrics: newMetrics(), handOff: newHandOff(), transport: newTransport(),
+		drained: make(chan struct{}, 1), idleSince: map[*client]time.Time{},
 		services: map[frontdoor.Name]*service{}, ports: map[int32]*port{}, labels: map[types.NamespacedName]sliceLabels{},
 	}
+	w.life, w.end = context.WithCancel(context.Background())
 	w.server = w.newServer()
 	go func() {
 		if err := w.server.Serve(w.handOff); !errors.Is(err, http.ErrServerClosed) {
@@ -89,25 +97,9 @@ func New(options Options) *Waker {
 	return w
 }
 
-// Drain returns once no connection is open, or ctx has ended.
-func (w *Waker) Drain(ctx context.Context) {
-	for {
-		w.lock.Lock()
-		isIdle := w.connections == 0
-		w.lock.Unlock()
-		if isIdle {
-			return
-		}
-		select {
-		case <-w.idle:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
 // Close stops listening, and ends the HTTP connections.
 func (w *Waker) Close() {
+	w.end()
 	w.lock.Lock()
 	for number := range w.ports {
 		w.closePort(number)
