@@ -8,7 +8,10 @@ import (
 	"math/rand/v2"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,7 +46,7 @@ func measureWaker(ctx context.Context, opts options) (*wakerResults, error) {
 		b.plane, b.fleet, b.node = plane, fleet{plane.Client, opts.size, true}, &standin.Node{Plane: plane}
 		return []stage{
 			b.install, b.node.Start, b.node.InstallWaker, b.runController,
-			b.putFleetToSleep, b.createSites, b.wakeSites, b.useAwakeSites, b.startRealWaker, b.watchIdle, b.holdRequests,
+			b.putFleetToSleep, b.createSites, b.wakeSites, b.measureCost, b.useAwakeSites, b.startRealWaker, b.watchIdle, b.holdRequests,
 		}
 	})
 	if err != nil {
@@ -124,10 +127,16 @@ func (b *wakerBench) wakeSites(ctx context.Context) error {
 	return nil
 }
 
-// useAwakeSites runs early in the hour for which the sites are awake, long before the waker has to listen again.
+// useAwakeSites gives the sites hours that have no end, within which the waker is to be out of the path.
 func (b *wakerBench) useAwakeSites(ctx context.Context) error {
-	log.Printf("sending %d requests to the apps that are awake", awakeRequests)
-	// The slice of the last wake is meant to linger for a second.
+	log.Printf("sending %d requests to the apps within their hours", awakeRequests)
+	always := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"offhours/hours":"00:00-24:00"}}}`))
+	for _, s := range b.sites {
+		if err := s.client.Patch(ctx, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: s.key.Name}}, always); err != nil {
+			return err
+		}
+	}
+	// A slice is meant to linger for a second.
 	if err := sleepUntil(ctx, time.Now().Add(3*time.Second)); err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ type wakerResults struct {
 	idle, holding       usage
 	idleWork, idleLease requests
 
+	direct, through []pathCost
+	keptRSS         mebibytes
+
 	awakeSlices, awakeSeen int
 }
 
@@ -90,7 +93,7 @@ func (r *wakerResults) rows() []row {
 			fmt.Sprintf("%s, and %d for Leases, in %.0f s", r.idleWork, len(r.idleLease), r.idle.at.Sub(r.idleFrom).Seconds()), len(r.idleWork) == 0,
 		},
 		{
-			"Added to an awake environment's requests", "nothing",
+			"Added to requests while it is awake by its hours", "nothing",
 			fmt.Sprintf("%d EndpointSlices; the waker saw %d of %d requests", r.awakeSlices, r.awakeSeen, awakeRequests), isOutOfThePath,
 		},
 	}
@@ -104,6 +107,7 @@ func (r *wakerResults) print(out io.Writer) error {
 	for _, row := range r.rows() {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", row.name, row.limit, row.measured, map[bool]string{true: "yes", false: "NO"}[row.holds])
 	}
+	r.printCost(table)
 	return table.Flush()
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -35,7 +34,7 @@ type timedWake struct {
 
 func newSite(ctx context.Context, node *standin.Node, namespace string) (*site, error) {
 	s := &site{client: node.Plane.Client, key: client.ObjectKey{Namespace: namespace, Name: "web"}}
-	port, err := node.Serve(ctx, namespace, func(http.ResponseWriter, *http.Request) { s.firstAsked.CompareAndSwap(nil, new(time.Now())) })
+	port, err := node.Serve(ctx, namespace, s.serve)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +47,19 @@ func newSite(ctx context.Context, node *standin.Node, namespace string) (*site, 
 	address, err := s.proxy.Start(ctx)
 	s.url = "http://" + address
 	return s, err
+}
+
+// serve answers with a kilobyte, and at bulkPath with much more.
+func (s *site) serve(out http.ResponseWriter, r *http.Request) {
+	s.firstAsked.CompareAndSwap(nil, new(time.Now()))
+	size, times := 1<<10, 1
+	if r.URL.Path == bulkPath {
+		size, times = 1<<20, bulkMebibytes
+	}
+	part := make([]byte, size)
+	for range times {
+		_, _ = out.Write(part) // The client reports a failure.
+	}
 }
 
 func (s *site) isAsleep(ctx context.Context) (bool, error) {
@@ -89,17 +101,6 @@ func (s *site) wake(ctx context.Context) (timedWake, error) {
 var oneShot = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 func get(ctx context.Context, url string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	reply, err := oneShot.Do(request)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s", url, reply.Status)
-	}
-	return nil
+	_, err := download(ctx, oneShot, url)
+	return err
 }
