@@ -42,8 +42,6 @@ type site struct {
 	web   *object
 	proxy *standin.Proxy
 	url   string
-	// visits is the addresses that the app has been asked for by a browser.
-	visits sync.Map
 }
 
 const appSays = "hello from the app"
@@ -58,12 +56,7 @@ func onDemand(more annotations) annotations {
 func (c *nodeCluster) newSite(t *testing.T, startsIn time.Duration) *site {
 	t.Helper()
 	s := &site{namespace: (&cluster{c.ControlPlane, t}).newNamespace()}
-	port, err := c.node.Serve(t.Context(), s.name, func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.Header.Get("Accept"), "text/html") {
-			s.visits.Store(r.RequestURI, true)
-		}
-		fmt.Fprint(w, appSays)
-	})
+	port, err := c.node.Serve(t.Context(), s.name, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, appSays) })
 	must(t, err)
 	deployment, service := standin.App(s.name, "web", port, startsIn)
 	s.web = s.create(deployment)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,6 +22,8 @@ metadata: {name: web}
 spec: {defaultBackend: {service: {name: web, port: {name: http}}}}
 `
 
+const entryPoint = "127.0.0.1:8000"
+
 // The test runs itself again in a network namespace of its own, so that kube-proxy's rules touch nothing else.
 func TestRealKubeProxyAndTraefik(t *testing.T) {
 	t.Parallel()
@@ -30,7 +33,7 @@ func TestRealKubeProxyAndTraefik(t *testing.T) {
 	if os.Getenv(builtBinary) == "" {
 		cmd := exec.CommandContext(t.Context(), "unshare", "--user", "--map-root-user", "--net", os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
 		cmd.Env = append(os.Environ(), builtBinary+"="+binary(t))
-		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {
 			t.Fatalf("%v:\n%s", err, out)
 		}
 		return
@@ -47,9 +50,17 @@ func TestRealKubeProxyAndTraefik(t *testing.T) {
 	must(t, c.node.InstallWaker(t.Context()))
 	c.background("kube-proxy", "--kubeconfig="+c.Kubeconfig, "--proxy-mode=nftables", "--hostname-override="+standin.NodeName,
 		"--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0", "--oom-score-adj=0")
-	const entryPoint = "127.0.0.1:8000"
 	c.background("traefik", "--entrypoints.web.address="+entryPoint, "--providers.kubernetesingress", "--providers.providersthrottleduration=200ms",
 		"--global.checknewversion=false", "--global.sendanonymoususage=false")
+	c.run("", "kubectl", "scale", "deployment/offhours-waker", "--replicas=2", "--namespace", controlplane.Installed)
+	var parts sync.WaitGroup
+	parts.Go(func() { t.Run("no request is lost", c.loseNoRequest) })
+	t.Run("steady use", c.keepAwakeUnderBrowsers)
+	parts.Wait()
+	t.Run("a rollout of the waker", c.rollOutUnderKeptConnections)
+}
+
+func (c *nodeCluster) loseNoRequest(t *testing.T) {
 	s := c.newSite(t, time.Second)
 	s.apply(ingress)
 	clusterIP := "http://" + s.kubectl("get", "service/web", "--output=jsonpath={.spec.clusterIP}")
