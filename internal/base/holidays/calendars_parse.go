@@ -132,7 +132,7 @@ func (p *configMapParser) parse(name string, text calendarText) parsedCalendar {
 		return result
 	}
 	result.list.isNamed = true
-	result.cost += len(result.list.spans) + len(result.list.removed)
+	result.cost += len(result.list.spans) + len(result.list.removed) + len(result.list.notes)
 	return result
 }
 

@@ -75,7 +75,7 @@ type resemblance struct {
 
 // isClose reports whether the days have nearly all of the holidays. A file that has gone stale has only those with a fixed
 // date, and may then be more like another country than like its own.
-func (r resemblance) isClose() bool { return r.has > 12*r.lacks }
+func (r resemblance) isClose() bool { return r.has > 6*r.lacks }
 
 // resembling finds the country of whose holidays some days have the most, and lack the fewest. The country is nil if they
 // lack more than they have of each.

@@ -138,9 +138,9 @@ func (o occurrence) isObservance() bool {
 }
 
 func adviceOnMixedFile(nearest resemblance) string {
-	code := "your country's code"
+	fix := "use your country's code in its place"
 	if nearest.isClose() {
-		code = described(nearest.Code)
+		fix = fmt.Sprintf("use %s in its place, if that is its country", described(nearest.Code))
 	}
-	return fmt.Sprintf("use %s in its place, or list the dates under a key without %s", code, iCalendarSuffix)
+	return fmt.Sprintf("%s, or list the dates under a key without %s", fix, iCalendarSuffix)
 }

@@ -144,7 +144,7 @@ func (r *reader) checkStrictly(item, value string) error {
 	switch {
 	case weekly != nil && !pythonZone.MatchString(cmp.Or(weekly[4], r.zone)):
 		return fmt.Errorf("the zone %s is rejected, as it has more than letters, / and _", usertext.Quote(cmp.Or(weekly[4], r.zone)))
-	case dated != nil && !(pythonInstant.MatchString(dated[1]) && pythonInstant.MatchString(dated[2])):
+	case dated != nil && (!pythonInstant.MatchString(dated[1]) || !pythonInstant.MatchString(dated[2])):
 		return fmt.Errorf("%s is rejected, as an instant needs whole seconds and an offset such as +00:00", quoted)
 	case strings.Contains(item, "  "), dated != nil && strings.Contains(item, " "):
 		return fmt.Errorf("%s is rejected, as it has a space too many", quoted)
