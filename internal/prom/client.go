@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -60,7 +62,7 @@ func (c Client) Query(ctx context.Context, query string) (Answer, error) {
 	_, isTooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case err == nil:
-		return Answer{value, warnings}, nil
+		return Answer{value, slices.DeleteFunc(warnings, isAdvice)}, nil
 	case ctx.Err() != nil:
 		return Answer{}, ctx.Err()
 	case isTooLarge:
@@ -73,6 +75,9 @@ func (c Client) Query(ctx context.Context, query string) (Answer, error) {
 		return Answer{}, fmt.Errorf("HTTP status %d: %w", last.status, withoutAddress(err))
 	}
 }
+
+// isAdvice recognises a remark on the query's style, which Prometheus 2 sends among its warnings.
+func isAdvice(warning string) bool { return strings.HasPrefix(warning, "PromQL info:") }
 
 // roundTripper logs in with client-go's transport, which the binary has anyway. A password in the URL is net/http's to send.
 func (c Client) roundTripper() (http.RoundTripper, error) {

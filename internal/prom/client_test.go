@@ -121,3 +121,14 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestAdviceOnAQueryIsNoWarning(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"warnings":["PromQL info: metric might not be a counter","a store is down"],`+emptyResult[1:])
+	}))
+	defer server.Close()
+	answer, err := Client{URL: must(url.Parse(server.URL))}.Query(t.Context(), "rate(builds[5m])")
+	if got := strings.Join(answer.Warnings, "; "); err != nil || got != "a store is down" {
+		t.Errorf("got the warnings %q and the error %v", got, err)
+	}
+}

@@ -163,14 +163,20 @@ func (s *Snapshot) misspellings(o *workload.Object) (warnings []string) {
 
 // caveatOf says what no forecast can know of a workload that wakes by use. It is empty for the others.
 func caveatOf(in decide.Input) string {
+	var clauses []string
 	switch p := in.Policy; {
-	case len(in.FrontDoorNames()) > 0 && p.HasHours():
-		return fmt.Sprintf("That is if nobody uses it: a request to %s wakes it for %s.", usertext.Some(in.FrontDoorsInWords()), Roughly(p.WakeFor))
-	case len(p.AwakeWhile) > 0 && p.HasHours():
-		return fmt.Sprintf("That is if nobody uses it: each sleep is put off while the signal %s is above 0.", strings.Join(p.AwakeWhile, " or "))
+	case !p.HasHours():
+		return ""
+	case len(in.FrontDoorNames()) > 0:
+		clauses = append(clauses, fmt.Sprintf("a request to %s wakes it for %s", usertext.Some(in.FrontDoorsInWords()), Roughly(p.WakeFor)))
 	case p.OnDemand:
-		return "That is if nobody uses it: a deploy or a wake brings it up."
-	default:
+		clauses = append(clauses, "a deploy or a wake brings it up")
+	}
+	if signals := in.Policy.AwakeWhile; len(signals) > 0 {
+		clauses = append(clauses, fmt.Sprintf("each sleep is put off while the signal %s is above 0", strings.Join(signals, " or ")))
+	}
+	if len(clauses) == 0 {
 		return ""
 	}
+	return "That is if nobody uses it: " + strings.Join(clauses, ", and ") + "."
 }

@@ -117,7 +117,7 @@ prometheus:
 # More signals besides traefik, ingress-nginx and istio. A query gives each
 # namespace a value: above 0 while it is in use, and else 0.
 signals: {}
-  # builds: sum by (namespace) (ci_builds_running)
+  # builds: sum by (namespace) (ci_builds_running) or 0 * (min(up{job="ci"}) == 1)
 
 # Warn at `kubectl apply` about misspelt annotations. It never blocks.
 # Needs Kubernetes 1.30 and cluster rights.

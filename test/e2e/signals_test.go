@@ -31,7 +31,9 @@ func TestReadyMadeSignals(t *testing.T) {
 		if !strings.Contains(tests, placeholder) {
 			t.Errorf("the signal %s has no test", name)
 		}
-		tests = strings.ReplaceAll(tests, placeholder, strconv.Quote("sum by (namespace, traefik_service) ("+query+")"))
+		// promtool cannot expect NaN, so that becomes -1.
+		query = fmt.Sprintf("sum %[1]s >= 0 or -group %[1]s", "by (namespace, traefik_service) ("+query+")")
+		tests = strings.ReplaceAll(tests, placeholder, strconv.Quote(query))
 	}
 	file := filepath.Join(t.TempDir(), "tests.yaml")
 	must(t, os.WriteFile(file, []byte(tests), 0o600))

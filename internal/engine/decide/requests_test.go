@@ -48,10 +48,10 @@ func TestRequests(t *testing.T) {
 		"steady use has one Event an hour": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
 			moment{at: "Mon 12:10", do: request, want: "3 awake InUse"},
-			moment{at: "Mon 13:09", do: request, want: "3 awake"},
-			moment{at: "Mon 13:10", do: request, want: "3 awake InUse"},
+			moment{at: "Mon 13:04", do: request, want: "3 awake"},
+			moment{at: "Mon 13:05", do: request, want: "3 awake InUse"},
 			moment{at: "Mon 13:20", do: forgetRequest, want: "3 awake"},
-			moment{at: "Mon 14:10", want: "0 asleep Slept", says: "from curl at 10.0.0.7"}),
+			moment{at: "Mon 14:05", want: "0 asleep Slept", says: "from curl at 10.0.0.7"}),
 		"a request that was not worth a write counts in the end": onDemandAsleep(
 			moment{at: "Mon 12:00", do: request, want: "3 awake Woke"},
 			moment{at: "Mon 12:00:30", do: request, want: "3 awake"},

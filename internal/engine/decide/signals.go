@@ -73,11 +73,11 @@ func (f *Facts) readings() []Reading {
 	})
 }
 
-// useBySignal dates the use now, so that it lasts as long as its Reading does, however short wake-for is.
+// useBySignal has the use last until the next Reading comes, so that each Reading costs one write at most.
 func useBySignal(f *Facts) *Use {
 	for _, reading := range f.readings() {
 		if reading.IsInUse {
-			return &Use{At: f.now, By: User{Signal: reading.Signal}}
+			return &Use{At: reading.At, By: User{Signal: reading.Signal}, atLeast: readingLasts}
 		}
 	}
 	return nil

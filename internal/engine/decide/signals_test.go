@@ -57,7 +57,7 @@ func TestSignalsPutOffASleep(t *testing.T) {
 		"a short wake-for does not end before the next answer": byDay(officeHoursWith(notes{"awake-while": "builds", "wake-for": "2s"}),
 			moment{at: "Mon 20:00", do: read(busy), want: "3 awake InUse"},
 			moment{at: "Mon 20:00:15", do: read(idle), want: "3 awake"},
-			moment{at: "Mon 20:00:16", want: "0 asleep Slept"}),
+			moment{at: "Mon 20:00:30", want: "0 asleep Slept"}),
 		"what its owner has parked waits for nothing": {
 			{at: "Mon 12:00", do: all(create(0, whileBuilding), read()), want: "0 awake"},
 			{at: "Mon 20:00", do: read(busy), want: "0 asleep Slept"},
@@ -84,7 +84,7 @@ func TestASignalWithoutAnAnswer(t *testing.T) {
 		"is asked again at the end of the hold": heldAtTheStop(
 			moment{at: "Mon 21:00", do: read(idle), want: "0 asleep Slept"}),
 		"may then show use": heldAtTheStop(
-			moment{at: "Mon 21:00", do: read(busy), want: "3 awake Woke"},
+			moment{at: "Mon 21:00", do: read(busy), want: "3 awake Woke InUse", says: "to ignore it"},
 			moment{at: "Mon 22:00", do: read(unheard), want: "3 held Held SignalFailed"}),
 		"gives way to a person's sleep": heldAtTheStop(
 			moment{at: "Mon 20:10", do: annotate(notes{"asleep-until": "Mon 23:00"}), want: "0 asleep Slept"}),
@@ -140,6 +140,18 @@ func TestWhatASignalKeepsUpKeepsItsDependencies(t *testing.T) {
 		if d := h.reconcile(t, refOf("db")); d.Replicas != 1 || !strings.HasPrefix(d.Reason, "needed by") {
 			t.Errorf("after %+v, db is %s: %s", reading, summary(d), d.Reason)
 		}
+	}
+}
+
+func TestOneReadingIsWrittenOnce(t *testing.T) {
+	h := newSimulator()
+	stop := moment{at: "Mon 20:00", do: read(busy), want: "3 awake InUse"}
+	for _, m := range byDay(officeHoursWith(notes{"awake-while": "builds", "wake-for": "1s"}), stop) {
+		h.play(t, m)
+	}
+	h.now = at("Mon 20:00:25")
+	if used := h.reconcile(t, web).State.Used; !used.At.Time().Equal(at(stop.at)) {
+		t.Errorf("the use is dated %v", used.At.Time())
 	}
 }
 

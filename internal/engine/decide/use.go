@@ -7,8 +7,9 @@ import (
 	"github.com/kube-offhours/offhours/internal/engine/policy"
 )
 
-// useEventEvery is how often a workload that stays in use gets an Event about that. Events expire after as long.
-const useEventEvery = Stamp(60 * 60)
+// useEventEvery is how often a workload that stays in use gets an Event about that. It is a little under the hour after which
+// Events expire, and after which a signal is asked again by default.
+const useEventEvery = Stamp(55 * 60)
 
 // Use is one sign that a workload is in use. It keeps the workload awake for its offhours/wake-for.
 type Use struct {
@@ -16,6 +17,8 @@ type Use struct {
 	By User
 	// Service is the one that a request went to.
 	Service string
+	// atLeast is how long it counts however short wake-for is.
+	atLeast time.Duration
 }
 
 // useSources is all the ways in which offhours sees use. Each returns its latest Use, or nil.
@@ -63,7 +66,7 @@ func (f *Facts) withNewUses(used Usage) Usage {
 
 func (f *Facts) withUse(used Usage, use Use) Usage {
 	// The end is rounded up to the second, so that it is never before the promised one.
-	until := use.At.Add(f.Policy.WakeFor + time.Second - 1)
+	until := use.At.Add(max(f.Policy.WakeFor, use.atLeast) + time.Second - 1)
 	switch override, _ := f.Policy.LiveOverride(f.now); {
 	case override.Key == policy.AsleepUntil:
 		return used // Someone has put it to sleep.
@@ -113,8 +116,8 @@ func (e evaluation) withUseEvent(d Decision) Decision {
 		return d
 	}
 	d.HowToIgnore = howToIgnore(e.latestUser())
-	// The Woke Event names the caller, and at first sight an earlier run has most likely done so.
-	isTold := d.Change == Wake || e.isFirstSight
+	// The Woke Event of a workload that was asleep names the caller. At first sight, an earlier run has most likely done so.
+	isTold := e.State.Phase == Asleep || e.isFirstSight
 	switch isNews := use != told.use && e.stamp-told.at >= useEventEvery; {
 	case isTold:
 		told.use = use

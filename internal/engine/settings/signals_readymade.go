@@ -22,10 +22,18 @@ func traefikQuery() string {
 		services, used, zeroWhileScraped("traefik_config_reloads_total", ""))
 }
 
+// ingressNginxQuery allows for the requests that ingress-nginx does not count by default: those to an Ingress with a wildcard
+// host or none. So a namespace without any series is idle only if kube-state-metrics shows that it has no such Ingress.
 func ingressNginxQuery() string {
+	const requests = `nginx_ingress_controller_requests{namespace!=""}`
 	// The Prometheus Operator sets a label namespace of its own, and renames that of the Ingress.
-	used := copyLabel(hasGrown(`nginx_ingress_controller_requests{namespace!=""}`), "exported_namespace", "namespace")
-	return fmt.Sprintf("count by (namespace) (%s) or %s", used, zeroWhileScraped("nginx_ingress_controller_build_info", ""))
+	namespacesOf := func(series string) string {
+		return fmt.Sprintf("count by (namespace) (%s)", copyLabel(series, "exported_namespace", "namespace"))
+	}
+	scraped := zeroWhileScraped("nginx_ingress_controller_build_info", "")
+	idle := fmt.Sprintf("(0 * %s and on () %s)", namespacesOf(requests), scraped)
+	uncounted := "NaN * " + namespacesOf(`kube_ingress_path{host=~"|[*].*"}`)
+	return fmt.Sprintf("%s or %s or %s or (%s and on () kube_ingress_path)", namespacesOf(hasGrown(requests)), idle, uncounted, scraped)
 }
 
 // istioQuery leaves out the requests that come from the same namespace, or an environment would keep itself awake.

@@ -1,5 +1,5 @@
 # For `promtool test rules`, once TestReadyMadeSignals has put each signal's query in its place.
-# A sample without labels is the 0 that says that all other namespaces are idle.
+# A sample without labels is the 0 that says that all other namespaces are idle. -1 stands for NaN, which is no answer.
 tests:
   - name: traefik, with requests until minute 20, and failing scrapes of one replica from minute 31
     interval: 1m
@@ -38,9 +38,29 @@ tests:
     promql_expr_test:
       - expr: SIGNAL(ingress-nginx)
         eval_time: 20m
-        exp_samples: [{labels: '{namespace="dev"}', value: 1}, {labels: '{namespace="operated"}', value: 1}, {labels: '{}', value: 0}]
-      - {expr: SIGNAL(ingress-nginx), eval_time: 30m, exp_samples: [{labels: '{}', value: 0}]}
+        exp_samples: [{labels: '{namespace="dev"}', value: 1}, {labels: '{namespace="operated"}', value: 1}, {labels: '{namespace="idle"}', value: 0}]
+      - expr: SIGNAL(ingress-nginx)
+        eval_time: 30m
+        exp_samples: [{labels: '{namespace="dev"}', value: 0}, {labels: '{namespace="operated"}', value: 0}, {labels: '{namespace="idle"}', value: 0}]
       - {expr: SIGNAL(ingress-nginx), eval_time: 33m, exp_samples: []}
+
+  - name: ingress-nginx, where kube-state-metrics shows the Ingresses whose requests may go uncounted
+    interval: 1m
+    input_series:
+      - {series: 'nginx_ingress_controller_build_info{job="n",instance="a"}', values: 1x20}
+      - {series: 'nginx_ingress_controller_requests{namespace="counted"}', values: 7x20}
+      - {series: 'kube_ingress_path{namespace="counted",host="*.a.example.com"}', values: 1x20}
+      - {series: 'kube_ingress_path{namespace="wildcard",host="*.b.example.com"}', values: 1x20}
+      - {series: 'kube_ingress_path{namespace="no-host"}', values: 1x20}
+      - {series: 'kube_ingress_path{namespace="unvisited",host="c.example.com"}', values: 1x20}
+    promql_expr_test:
+      - expr: SIGNAL(ingress-nginx)
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{namespace="counted"}', value: 0}
+          - {labels: '{namespace="wildcard"}', value: -1}
+          - {labels: '{namespace="no-host"}', value: -1}
+          - {labels: '{}', value: 0}
 
   - name: istio, where dev has visitors, chatty only calls itself, and one proxy of broken is not scraped
     interval: 1m
