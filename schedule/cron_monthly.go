@@ -80,11 +80,14 @@ func HoursFor(starts, stops string) (hours string, isExact bool) {
 	}
 	var windows []string
 	for _, start := range opening {
-		// Without a stop for its own days, a start is ended by one that comes every day.
-		own := slices.IndexFunc(closing, func(stop outline) bool { return stop.days == start.days && stop.minute > start.minute })
-		daily := slices.IndexFunc(closing, func(stop outline) bool { return stop.days == "" })
+		// A start is ended by the next stop that is for its own days, or for every day.
+		endsIt := func(stop outline) bool {
+			return stop.days == "" || (stop.days == start.days && stop.minute > start.minute)
+		}
+		wait := func(stop outline) int { return (stop.minute - start.minute + minutesPerDay - 1) % minutesPerDay }
+		slices.SortStableFunc(closing, func(a, b outline) int { return cmp.Compare(wait(a), wait(b)) })
 		stop := outline{minute: minutesPerDay}
-		if i := cmp.Or(own+1, daily+1) - 1; i >= 0 {
+		if i := slices.IndexFunc(closing, endsIt); i >= 0 {
 			stop = closing[i]
 		} else if len(closing) > 0 {
 			stop.minute = closing[0].minute

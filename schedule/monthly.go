@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -120,15 +121,17 @@ func (m monthlyDays) has(d day, isHoliday func(day) bool) bool {
 	if m[workdays] == 0 {
 		return false
 	}
-	workdaysIn := func(from, to day) (count day) {
-		for other := from; other <= to; other++ {
+	// Counting stops once it has enough, as a search for a firing asks about thousands of days.
+	workdaysIn := func(from, to, enough day) (count day) {
+		for other := from; other <= to && count < enough; other++ {
 			if weekday := other.weekday(); weekday != time.Saturday && weekday != time.Sunday && !isHoliday(other) {
 				count++
 			}
 		}
 		return count
 	}
-	return workdaysIn(d, d) == 1 && isAmong(m[workdays], workdaysIn(first, d), workdaysIn(d+1, last) == 0)
+	pastHighest := day(bits.Len64(m[workdays]))
+	return workdaysIn(d, d, 1) == 1 && isAmong(m[workdays], workdaysIn(first, d, pastHighest), workdaysIn(d+1, last, 1) == 0)
 }
 
 // dayWords splits DAYS into its words, without those that only fill.

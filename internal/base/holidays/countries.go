@@ -119,11 +119,14 @@ func (c *country) kindOf(d Day) dayKind {
 	return c.days[d]
 }
 
-// observances has the nameKey of each day that people mark and nobody takes off, such as Halloween.
-var observances = sync.OnceValue(func() sets.Set[string] {
-	keys := sets.New[string]()
-	for name := range strings.Lines(packedFile("observances.txt")) {
-		keys.Insert(nameKey(name))
+// An observance is a day that the people of a country mark, and do not take off.
+type observance struct{ country, nameKey string }
+
+var observances = sync.OnceValue(func() sets.Set[observance] {
+	all := sets.New[observance]()
+	for line := range strings.Lines(packedFile("observances.txt")) {
+		code, name, _ := strings.Cut(line, "\t")
+		all.Insert(observance{code, nameKey(name)})
 	}
-	return keys
+	return all
 })

@@ -1,7 +1,7 @@
 """Writes the table of public holidays from vacanza/holidays. `make holidays` runs it.
 
 The archive has index.json, and for each country a file of tab-separated rows: a date, its kind, its name, and the codes
-of the calendars that have it. observances.txt has the names of days that nobody takes off, such as Halloween.
+of the calendars that have it. observances.txt has a country and a name for each day that nobody there takes off.
 
 A working day that is slept through is far worse than a holiday that is missed. So only a country's public holidays are
 taken, which leaves out half days and the days of banks, schools and single faiths. The tables below are the exceptions.
@@ -56,13 +56,14 @@ CORRECTIONS = tomllib.loads(pathlib.Path(__file__).with_name("corrections.toml")
 
 # The lunar calendars whose days a government announces each year, and whose estimates the library does not always mark.
 # The Chinese, Hebrew and Thai calendars are not among them, because they can be calculated exactly.
-ANNOUNCED_CALENDARS = {
-    groups.BalineseSakaCalendarHolidays: "_add_balinese_saka_calendar_holiday",
-    groups.BurmeseCalendarHolidays: "_add_burmese_calendar_holiday",
-    groups.HinduCalendarHolidays: "_add_hindu_calendar_holiday",
-    groups.MongolianCalendarHolidays: "_add_mongolian_calendar_holiday",
-    groups.TibetanCalendarHolidays: "_add_tibetan_calendar_holiday",
-}
+ANNOUNCED_CALENDARS = [
+    (groups.BalineseSakaCalendarHolidays, "_add_balinese_saka_calendar_holiday"),
+    (groups.BurmeseCalendarHolidays, "_add_burmese_calendar_holiday"),
+    (groups.HinduCalendarHolidays, "_add_hindu_calendar_holiday"),
+    (groups.HinduCalendarHolidays, "_add_hindu_calendar_holiday_set"),
+    (groups.MongolianCalendarHolidays, "_add_mongolian_calendar_holiday"),
+    (groups.TibetanCalendarHolidays, "_add_tibetan_calendar_holiday"),
+]
 
 # The library's categories of days that are marked, and worked.
 OBSERVANCE_CATEGORIES = {"unofficial", "workday"}
@@ -116,7 +117,7 @@ def mark_unannounced_days():
 
         return add_marked
 
-    for group, method in ANNOUNCED_CALENDARS.items():
+    for group, method in ANNOUNCED_CALENDARS:
         setattr(group, method, marking(getattr(group, method)))
 
 
@@ -164,7 +165,7 @@ def corrected(code, rows):
 
 
 def observances():
-    """Returns the names, in English and in each country's language, of the days that are no kind of holiday anywhere.
+    """Returns the country and the name, in English and in its language, of each day that is no kind of holiday anywhere.
 
     A company may keep a holiday that has been abolished, so the recent ones are left out too.
     """
@@ -176,8 +177,9 @@ def observances():
             for region in (None, *entity.subdivisions):
                 for language in {entity.default_language, "en_US"}:
                     calendar = entity(subdiv=region, years=(2019, 2021, YEARS[1]), categories=category, language=language)
-                    names |= {name.split(" (")[0] for date in calendar for name in calendar.get_list(date)}
-    return sorted(worked - others)
+                    names |= {(country, name.split(" (")[0]) for date in calendar for name in calendar.get_list(date)}
+    taken_off = {name for _, name in others}
+    return sorted(f"{country}\t{name}" for country, name in worked if name not in taken_off)
 
 
 def titles():

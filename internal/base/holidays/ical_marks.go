@@ -24,7 +24,7 @@ var (
 	workedName = regexp.MustCompile(`(?i)上班|[补補]班|[(（\[【]班[)）\]】]|\bwork(?:ing)? ?(?:day|saturday|sunday)\b|` +
 		`рабоч(?:ий день|ая суббота)|munkanap|not a public holiday`)
 	// negatedWork matches the opposite of a workedName, which contains one.
-	negatedWork = regexp.MustCompile(`(?i)(?:不|不用|不需|无需|無需|停止|免)(?:上班|[补補]班)|\b(?:non|no|not a)[ -]?work|нерабоч`)
+	negatedWork = regexp.MustCompile(`(?i)(?:不|不用|不需|无需|無需|停止|免)(?:上班|[补補]班)|\b(?:non|no|not a)[ -]?work|нерабоч|\bin lieu\b|\bday off\b|\bclosed\b`)
 
 	inBrackets = regexp.MustCompile(`[(\[]([^()\[\]]+)[)\]]`)
 )

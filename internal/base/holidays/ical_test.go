@@ -75,7 +75,7 @@ func TestDaysOfAFile(t *testing.T) {
 		"a remark":             {[]string{may3 + "|SUMMARY:Eve (half day)"}, "", `marks it as "half day"`},
 		"a make-up day":        {[]string{may3 + "|SUMMARY:劳动节（班）"}, "", "its name says so"},
 		"a working day":        {[]string{may3 + "|SUMMARY:Special Working Day"}, "", "its name says so"},
-		"a non-working day":    {[]string{may3 + "|SUMMARY:Special non-working day", "DTSTART:20270504|SUMMARY:颱風停止上班"}, "05-03 05-04", ""},
+		"a non-working day":    {[]string{may3 + "|SUMMARY:Special non-working day", "DTSTART:20270504|SUMMARY:颱風停止上班", "DTSTART:20270505|SUMMARY:In lieu of working Saturday"}, "05-03 05-04 05-05", ""},
 		"closed in observance": {[]string{may3 + "|DESCRIPTION:Closed in observance|CATEGORIES:Company Holiday"}, "05-03", ""},
 
 		"Google's holiday":    {[]string{google + "Public holiday"}, "05-03", ""},

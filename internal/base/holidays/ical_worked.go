@@ -18,10 +18,12 @@ import (
 // some, the file is refused.
 
 const (
-	// longestHoliday is in days. A longer event is a shutdown, which no publisher lists, and which is taken as it is.
-	longestHoliday = 14
-	// mostOwnHolidays limits the weekdays in a year that are no holidays of the file's country. Those of one name count once,
-	// so a shutdown or every other Friday is one.
+	// mostOwnWeekdays limits the weekdays in a year that are no holidays of the file's country. Every other Friday and a
+	// shutdown of three weeks fit.
+	mostOwnWeekdays = 45
+	// mostDaysChecked bounds the work for one event. So many days are over mostOwnWeekdays, even across a new year.
+	mostDaysChecked = 200
+	// mostOwnHolidays limits the different names that those weekdays have.
 	mostOwnHolidays = 12
 	// mostWithoutCountry is that limit for a file that resembles no country's holidays, so that all of its days count.
 	mostWithoutCountry = 24
@@ -40,7 +42,7 @@ func (f *iCalendar) addDaysOff(occurrences []occurrence) error {
 	home, own := nearest.country, ownHolidays{}
 	for _, o := range occurrences {
 		publishedFor := o.event.publishedFor(home)
-		if publishedFor == nil {
+		if !publishedFor.covers(o.first) {
 			if err := own.add(o, home); err != nil {
 				return fmt.Errorf("%w; %s", err, adviceOnMixedFile(nearest))
 			}
@@ -52,10 +54,9 @@ func (f *iCalendar) addDaysOff(occurrences []occurrence) error {
 
 // daysToCheck returns the days of an occurrence that the table can judge.
 func (o occurrence) daysToCheck() (days []Day) {
-	for d := o.first; d <= o.last && o.last-o.first < longestHoliday; d++ {
-		if BuiltIn().FirstYear <= d.year() && d.year() <= BuiltIn().LastYear {
-			days = append(days, d)
-		}
+	first, last := max(o.first, wholeYear(BuiltIn().FirstYear).first), min(o.last, wholeYear(BuiltIn().LastYear).last)
+	for d := first; d <= last && len(days) < mostDaysChecked; d++ {
+		days = append(days, d)
 	}
 	return days
 }
@@ -97,8 +98,13 @@ func (f *iCalendar) withoutWorkedDays(o occurrence, home, publishedFor *country)
 	return left
 }
 
-// ownHolidays has, by year, the names of the weekdays that a calendar has beyond its country's holidays.
-type ownHolidays map[int]sets.Set[string]
+// ownHolidays has, by year, the weekdays that a calendar has beyond its country's holidays.
+type ownHolidays map[int]ownYear
+
+type ownYear struct {
+	days  sets.Set[Day]
+	names sets.Set[string]
+}
 
 // add counts an occurrence. It fails if that shows the calendar to be more than a list of days off.
 func (own ownHolidays) add(o occurrence, home *country) error {
@@ -107,19 +113,26 @@ func (own ownHolidays) add(o occurrence, home *country) error {
 		limit = mostWithoutCountry
 	}
 	for _, d := range o.daysToCheck() {
-		weekday := d.Midnight().Weekday()
-		if weekday == time.Saturday || weekday == time.Sunday || home.kindOf(d) != "" {
+		if home.kindOf(d) != "" {
 			continue
 		}
-		if o.isObservance() {
+		// An observance gives the file away even in a year in which it falls on a weekend.
+		if d == o.first && o.isObservance(home) {
 			return atLine(o.event.line, fmt.Errorf("people work on %s, and the file does not mark which of its days are off", usertext.Quote(o.name)))
 		}
-		if own[d.year()] == nil {
-			own[d.year()] = sets.New[string]()
+		if weekday := d.Midnight().Weekday(); weekday == time.Saturday || weekday == time.Sunday {
+			continue
+		}
+		if own[d.year()].days == nil {
+			own[d.year()] = ownYear{sets.New[Day](), sets.New[string]()}
+		}
+		if own[d.year()].days.Insert(d).Len() > mostOwnWeekdays {
+			return fmt.Errorf("in %d its events cover over %d working days, such as %s on line %d, so they can hardly all be days off",
+				d.year(), mostOwnWeekdays, usertext.Quote(o.name), o.event.line)
 		}
 		// "Summer Friday 1" and "Summer Friday 2" are one name.
 		letters := strings.FieldsFunc(nameKey(o.name), unicode.IsDigit)
-		if own[d.year()].Insert(strings.Join(letters, "")).Len() > limit {
+		if own[d.year()].names.Insert(strings.Join(letters, "")).Len() > limit {
 			return fmt.Errorf("in %d it has over %d different events on working days, such as %s on line %d, so they can hardly all be days off",
 				d.year(), limit, usertext.Quote(o.name), o.event.line)
 		}
@@ -129,12 +142,14 @@ func (own ownHolidays) add(o occurrence, home *country) error {
 
 // isObservance reports whether the occurrence is of a day that nobody takes off. The table has the names of those in only a few
 // languages. Nearly every calendar that has any has Valentine's Day, which its date gives away.
-func (o occurrence) isObservance() bool {
+func (o occurrence) isObservance(home *country) bool {
 	isOnValentinesDay := o.first == o.last && o.first.inLeapYear() == date(leapYear, time.February, 14)
 	if isOnValentinesDay && (o.event.repeatsYearly() || strings.Contains(nameKey(o.name), "valent")) {
 		return true
 	}
-	return observances().Has(nameKey(o.name))
+	// Those of the US, such as Halloween, are in calendars everywhere.
+	key := nameKey(o.name)
+	return observances().Has(observance{"US", key}) || (home != nil && observances().Has(observance{home.Code, key}))
 }
 
 func adviceOnMixedFile(nearest resemblance) string {

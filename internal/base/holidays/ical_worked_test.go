@@ -62,6 +62,7 @@ func TestFilesThatTheTableJudges(t *testing.T) {
 			"2027-03-26 2027-11-02 2027-11-26 2028-02-14", "",
 		},
 		"a company keeps an abolished holiday": {eventsOf("SK", 2027, "2027-11-17 Struggle for Freedom and Democracy Day"), "2027-11-17", ""},
+		"another country's observance":         {eventsOf("BR", 2027, "2027-02-10 Quarta-Feira de Cinzas"), "2027-02-10", ""},
 		"many days of one name":                {append(eventsOf("US", 2027), wednesdays(26, "Rest day %d")...), "2027-03-03 2027-08-25", ""},
 		"as many names as may be":              {append(eventsOf("US", 2027), wednesdays(mostOwnHolidays, "Day %c")...), "2027-03-03", ""},
 		"and without a country":                {wednesdays(mostWithoutCountry, "Day %c"), "2027-03-03", ""},
@@ -99,10 +100,13 @@ func TestFilesWithUnmarkedWorkingDaysAreRefused(t *testing.T) {
 			eventsOf("US", 2027, "2027-02-02 Groundhog Day"),
 			`people work on "Groundhog Day", and the file does not mark which of its days are off; use US (United States) in its place`,
 		},
-		"one in another language": {eventsOf("FI", 2027, "2027-02-14 Ystävänpäivä|RRULE:FREQ=YEARLY"), "use FI (Finland)"},
-		"of no known country":     {eventsOf("none", 2027, "2028-10-31 Halloween"), `line 3: people work on "Halloween"`},
-		"scattered weekdays":      {append(eventsOf("JP", 2027), wednesdays(20, "Day %c")...), "in 2027 it has over 12 different events on working days"},
-		"and without a country":   {wednesdays(mostWithoutCountry+1, "Day %c"), "use your country's code in its place"},
+		"one in another language":              {eventsOf("FI", 2027, "2027-02-14 Ystävänpäivä|RRULE:FREQ=YEARLY"), "use FI (Finland)"},
+		"of no known country":                  {eventsOf("none", 2027, "2027-10-31 Halloween"), `line 3: people work on "Halloween"`},
+		"a repeating event":                    {[]string{"DTSTART:20270101|SUMMARY:Payday|RRULE:FREQ=WEEKLY"}, "cover over 45 working days"},
+		"a long event":                         {[]string{"DTSTART:20270601|DTEND:20270901|SUMMARY:School holidays"}, "cover over 45 working days"},
+		"past the table's end for its country": {[]string{"DTSTART:20301031|SUMMARY:Halloween|CATEGORIES:Holiday|LOCATION:Sri Lanka"}, "people work on"},
+		"scattered weekdays":                   {append(eventsOf("JP", 2027), wednesdays(20, "Day %c")...), "in 2027 it has over 12 different events on working days"},
+		"and without a country":                {wednesdays(mostWithoutCountry+1, "Day %c"), "use your country's code in its place"},
 	} {
 		_, err := readFile(file(c.events...))
 		expectError(t, name, err, c.cause)
@@ -117,7 +121,11 @@ func TestAFileOfAnyBuiltInCalendarKeepsItsDays(t *testing.T) {
 		for _, holiday := range want {
 			events = append(events, eventOn(holiday.Date, holiday.Name))
 		}
-		if got, err := readFile(file(events...)); err != nil || len(got.In(2026)) != len(want) {
+		got, err := readFile(file(events...))
+		// Terni takes Valentine's Day off. Its list cannot be told from an Italian calendar of observances.
+		if calendar.Code == "IT-TR" {
+			expectError(t, calendar.Code, err, "Valentine")
+		} else if err != nil || len(got.In(2026)) != len(want) {
 			t.Errorf("%s: %d of %d days are off: %v %v", calendar.Code, len(got.In(2026)), len(want), err, got.Notes(2026))
 		}
 	}

@@ -47,6 +47,7 @@ func TestDaysOfTheTable(t *testing.T) {
 		{"IN", "2026-11-08", true},      // lunar, and announced
 		{"IN", "2027-10-29", true},      // lunar, and confirmed by a second source
 		{"IN", "2028-10-17", false},     // lunar, and not confirmed
+		{"IN-PB", "2027-01-15", false},  // likewise, of a feast that can come twice in a year
 		{"MY-10", "2027-10-27", false},  // likewise
 		{"TT", "2028-11-14", false},     // likewise
 		{"BT", "2027-09-23", false},     // likewise, in the Tibetan calendar

@@ -233,11 +233,12 @@ func (s *Set) putService(d *document, namespace string) {
 	}
 }
 
-// mayInheritDefaultHours reports whether a fault would go away under a controller with default hours, which files do not show.
+// mayInheritDefaultHours reports whether a fault would go away under a controller with default hours, where the input lacks
+// its settings.
 func (s *Set) mayInheritDefaultHours(ref decide.Ref, fault policy.Fault) bool {
 	namespace := s.origins[workload.NamespaceRef(ref.Namespace)]
 	hidesDefault := namespace != nil && namespace.annotations[policy.Start]+namespace.annotations[policy.Stop] != ""
-	return errors.Is(fault.Cause, policy.ErrNoHoursAbove) && !hidesDefault
+	return errors.Is(fault.Cause, policy.ErrNoHoursAbove) && !hidesDefault && !s.HasSettings
 }
 
 // lintTogether finds what only inheritance, or a workload's neighbours, make wrong.

@@ -417,6 +417,10 @@ func TestConversions(t *testing.T) {
 			differs: true,
 		},
 		{
+			name: "a good span before a rejected one", tool: KubeDownscaler, want: map[string]string{}, says: "may have slept", keeps: "downscaler/downtime",
+			input: one(annotations{"downscaler/downtime": "Sat-Sun 00:00-24:00 UTC, Mon-Fri 20:00-24:00 Etc/GMT-1"}),
+		},
+		{
 			name: "an end at 23:59", tool: KubeDownscaler, input: one(annotations{"downscaler/uptime": "Mon-Fri 00:00-23:59 UTC"}),
 			want: map[string]string{"deployment/web": "hours=Mon-Fri 00:00-23:59 | timezone=UTC"}, says: "now stays up until midnight",
 		},

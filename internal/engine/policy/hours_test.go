@@ -188,6 +188,7 @@ func TestMonthlyDaysInCronPrintTheirHours(t *testing.T) {
 		{"last Fri 08:00", "last Fri 20:00", `hours: "last fri 08:00-20:00"`},
 		{"Sun#3 08:00", "Sun#3 20:00", `hours: "3rd Sun 08:00-20:00"`},
 		{"never", "0 20 L * *", `hours, such as "last day 00:00-20:00"`},
+		{"0 8 * * sun#3", "0 6 * * *; 0 20 * * *", `hours: "3rd Sun 08:00-20:00"`},
 		{"0 8 15W * *", "20:00", `hours, such as "11th workday 08:00-20:00"`},
 		{"0 8 * 6 sun#3", "20:00", `hours, such as "3rd Sun 08:00-20:00"`},
 		{"0 8 * * sun#3", "never", `hours, such as "3rd Sun 08:00-24:00"`},

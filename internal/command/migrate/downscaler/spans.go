@@ -105,10 +105,16 @@ func (r *reader) spansOf(s setting) spans {
 	if !s.isGiven() {
 		return all
 	}
-	for item := range strings.SplitSeq(s.value, ",") {
+	for i, item := range strings.Split(s.value, ",") {
 		item = strings.TrimSpace(item)
 		if err := cmp.Or(r.add(&all, item), r.checkStrictly(item, s.value)); err != nil {
-			r.fail(s, err)
+			// The Python tool stops at the first item that matches, and so does not always reach a later one.
+			if isPartlyRead := r.dialect == Python && i > 0; isPartlyRead {
+				r.faults = append(r.faults, s.loss(fmt.Sprintf("%v; %s acted only while a span before it matched, "+
+					"so workloads may have slept by those; none is converted", err, r.dialect)))
+			} else {
+				r.fail(s, err)
+			}
 			break
 		}
 	}
