@@ -59,15 +59,16 @@ func (w *Waker) admit(number int32, conn net.Conn) (_ *client, refusal string) {
 	if !isKnown {
 		return nil, "This address is passing from one service to another. Try again in a minute."
 	}
-	limits := w.Limits
-	hasReserve := target.connections < limits.ReservedConnections && w.connections < limits.Connections+limits.SpareConnections
+	limits, inNamespace := w.Limits, w.connectionsIn[target.name.Namespace]
+	hasReserve := inNamespace < limits.ReservedConnections && w.connections < limits.Connections+limits.SpareConnections
 	switch {
-	case target.connections >= limits.ServiceConnections:
-		return nil, fmt.Sprintf("This service is at its limit of %d connections through the waker.", limits.ServiceConnections)
+	case inNamespace >= limits.NamespaceConnections:
+		return nil, fmt.Sprintf("This environment is at its limit of %d connections through the waker.", limits.NamespaceConnections)
 	case w.connections >= limits.Connections && !hasReserve:
 		return nil, fmt.Sprintf("The waker is at its limit of %d connections.", limits.Connections)
 	}
 	target.connections++
+	w.connectionsIn[target.name.Namespace]++
 	w.connections++
 	const firstBytes = 16
 	return &client{
@@ -77,34 +78,49 @@ func (w *Waker) admit(number int32, conn net.Conn) (_ *client, refusal string) {
 	}, ""
 }
 
-// closeAnIdleClient makes room for a connection to a port, and returns false if it cannot. It takes the connection that has
-// been idle longest, of the Service that has the most.
+// closeAnIdleClient makes room for a connection to a port, and returns false if it cannot.
 func (w *Waker) closeAnIdleClient(number int32) bool {
+	chosen := w.takeIdleClient(number)
+	if chosen != nil {
+		_ = chosen.Close()
+	}
+	return chosen != nil
+}
+
+// takeIdleClient returns the client that has been idle longest in the namespace with the most connections, or nil. No namespace
+// loses a client to one that has as many.
+func (w *Waker) takeIdleClient(number int32) *client {
 	w.lock.Lock()
+	defer w.lock.Unlock()
 	target, isKnown := w.targetOf(number)
+	if !isKnown {
+		return nil
+	}
+	namespace := target.name.Namespace
+	inNamespaceOf := func(c *client) int { return w.connectionsIn[c.target.name.Namespace] }
 	var candidates []*client
 	for c := range w.idleSince {
-		if makesRoom := isKnown && (c.target.service == target.service || target.connections < w.Limits.ServiceConnections); makesRoom {
+		if c.target.name.Namespace == namespace || inNamespaceOf(c) > w.connectionsIn[namespace] {
 			candidates = append(candidates, c)
 		}
 	}
 	if len(candidates) == 0 {
-		w.lock.Unlock()
-		return false
+		return nil
 	}
 	chosen := slices.MinFunc(candidates, func(a, b *client) int {
-		return cmp.Or(cmp.Compare(b.target.connections, a.target.connections), w.idleSince[a].Compare(w.idleSince[b]))
+		return cmp.Or(cmp.Compare(inNamespaceOf(b), inNamespaceOf(a)), w.idleSince[a].Compare(w.idleSince[b]))
 	})
 	delete(w.idleSince, chosen)
-	w.lock.Unlock()
-	_ = chosen.Close()
-	return true
+	return chosen
 }
 
 func (w *Waker) release(s *service) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	s.connections--
+	if w.connectionsIn[s.name.Namespace]--; w.connectionsIn[s.name.Namespace] == 0 {
+		delete(w.connectionsIn, s.name.Namespace)
+	}
 	w.forgetIfUnused(s)
 	if w.connections--; w.connections == 0 {
 		select {

@@ -19,8 +19,8 @@ func (d door) hold(requests int) {
 	d.awaitHeld(requests)
 }
 
-func TestAServiceAtItsLimitRefusesUntilAClientLeaves(t *testing.T) {
-	d := sleepingDoor(t, func(l *Limits) { l.ServiceConnections = 1 })
+func TestANamespaceAtItsLimitRefusesUntilAClientLeaves(t *testing.T) {
+	d := sleepingDoor(t, func(l *Limits) { l.NamespaceConnections = 1 })
 	first := d.request("GET /")
 	d.awaitHeld(1)
 	refusal := d.ask("GET /").want(http.StatusServiceUnavailable, "its limit of 1 connections")
@@ -33,9 +33,41 @@ func TestAServiceAtItsLimitRefusesUntilAClientLeaves(t *testing.T) {
 	d.ask("GET /").want(http.StatusOK, "the app")
 }
 
-func TestFloodsDoNotStarveAnotherService(t *testing.T) {
+func TestTheServicesOfANamespaceShareItsLimit(t *testing.T) {
+	web := sleepingDoor(t, func(l *Limits) { l.NamespaceConnections = 1 })
+	api := web.door(web.name.Namespace, web.port+1)
+	api.name.Service = "api"
+	api.publish(asleep)
+	web.hold(1)
+	api.ask("GET /").want(http.StatusServiceUnavailable, "its limit of 1 connections")
+}
+
+func TestAFloodClosesNoIdleConnectionOfASmallerNamespace(t *testing.T) {
+	withDeadlines(t, func(t *testing.T, shop door) {
+		shop.Limits.Connections, shop.Limits.ReservedConnections = 3, 0
+		flooded := shop.door("flooded", shop.port+1)
+		flooded.publish(asleep)
+		idle := shop.request("GET /", fromBrowser)
+		replyOn(t, idle).want(http.StatusServiceUnavailable, "is asleep")
+		flooded.hold(2)
+		synctest.Wait()
+		replyOn(t, flooded.send("")).want(http.StatusServiceUnavailable, "its limit of 3 connections")
+		shop.askOn(idle, "GET /", fromBrowser).want(http.StatusServiceUnavailable, "shop is asleep")
+	})
+}
+
+func TestAnAnswerWhoseHeaderIsTooLargeIsRefused(t *testing.T) {
+	d := sleepingDoor(t)
+	d.podIsReady(httpApp(t, func(out http.ResponseWriter, r *http.Request) {
+		out.Header().Set("Set-Cookie", strings.Repeat("a", len(r.URL.Path)*(40<<10)))
+	}))
+	d.ask("GET /").want(http.StatusOK)
+	d.ask("GET /2").want(http.StatusBadGateway)
+}
+
+func TestFloodsDoNotStarveAnotherNamespace(t *testing.T) {
 	f := newFixture(t, func(l *Limits) {
-		l.Connections, l.ServiceConnections, l.ReservedConnections, l.SpareConnections = 8, 5, 2, 3
+		l.Connections, l.NamespaceConnections, l.ReservedConnections, l.SpareConnections = 8, 5, 2, 3
 	})
 	sleeping := func(namespace string, offset int32) door {
 		d := f.door(namespace, frontdoor.FirstPort+offset)
@@ -61,7 +93,7 @@ func TestFloodsDoNotStarveAnotherService(t *testing.T) {
 
 func TestIdleConnectionsMakeRoom(t *testing.T) {
 	withDeadlines(t, func(t *testing.T, shop door) {
-		shop.Limits.Connections, shop.Limits.ServiceConnections, shop.Limits.ReservedConnections = 3, 2, 0
+		shop.Limits.Connections, shop.Limits.NamespaceConnections, shop.Limits.ReservedConnections = 3, 2, 0
 		bank := shop.door("bank", shop.port+1)
 		bank.publish(asleep)
 		idleOn := func(d door) duplex {

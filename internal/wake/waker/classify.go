@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// everythingButThePage is the value of offhours/wake-ignore with which only a browser wakes anything.
+// everythingButThePage is the value of offhours/wake-ignore with which only the waiting page wakes anything.
 const everythingButThePage = "*"
 
 // The waiting page asks for progress with this header, whose value says whether that counts as use. Without JavaScript, its
@@ -71,9 +71,7 @@ func classify(r *http.Request, ignore []string) purpose {
 		return progressCall
 	case isGet && r.URL.Query().Has(wakeParameter):
 		return wakeButton
-	case isGet && asksForPage && isFromScript(r):
-		return use
-	case isGet && asksForPage:
+	case isGet && asksForPage && !isFromScript(r):
 		return pageView
 	case slices.Contains(ignore, everythingButThePage):
 		return monitoring

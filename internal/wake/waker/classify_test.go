@@ -94,6 +94,9 @@ func TestAScriptsFetchOfHTMLIsHeldAndANavigationGetsThePage(t *testing.T) {
 		r, err := http.ReadRequest(bufio.NewReader(strings.NewReader(requestText("GET /", c.headers...))))
 		must(t, err)
 		equal(t, c.name, classify(r, nil), c.want)
+		if c.want == use {
+			c.want = monitoring
+		}
 		equal(t, c.name+" under *", classify(r, []string{"*"}), c.want)
 	}
 }

@@ -32,6 +32,8 @@ type client struct {
 	awaited *waitResult
 	// isHTTP, hasAnswer and timedOut let Close send a 408 to an HTTP client that was too slow.
 	isHTTP, hasAnswer, timedOut atomic.Bool
+	// isHTTP2 means that it has begun with that protocol's preface, without TLS.
+	isHTTP2 bool
 	// longestPause is how long it may leave an answer unread, or stay once the Pod has hung up.
 	longestPause time.Duration
 	release      func()

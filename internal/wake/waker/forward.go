@@ -15,9 +15,11 @@ import (
 
 // newTransport returns one that dials nothing, but speaks HTTP on the connection that a client has to its Pod.
 func newTransport() *http.Transport {
+	// net/http's default of 10 MiB would let one app use up the waker's memory.
+	const largestAnswerHeader = 64 << 10
 	return &http.Transport{
 		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return clientOf(ctx).pod.Load().Conn, nil },
-		DisableCompression: true,
+		DisableCompression: true, MaxResponseHeaderBytes: largestAnswerHeader,
 	}
 }
 

@@ -34,6 +34,17 @@ func TestOfFiveTriesOnlyTheOneWhoseClientWaitsIsDelivered(t *testing.T) {
 	}
 }
 
+func TestAnHTTP2RequestWhoseClientHasLeftIsDropped(t *testing.T) {
+	d := sleepingDoor(t)
+	conn := d.send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\nan order")
+	d.awaitHeld(1)
+	must(t, conn.Close())
+	d.podIsReady(loopback(t))
+	d.awaitIdle()
+	equal(t, "dials", len(d.dials()), 0)
+	d.wantCounted(abandoned, 1)
+}
+
 // The kernel takes only a part of this body while it is held, and the client's leaving comes behind the rest.
 func TestALargeUploadWhoseClientHasLeftNeverEnds(t *testing.T) {
 	const size = 400 << 10

@@ -93,6 +93,8 @@ func (w *Waker) connect(ctx context.Context, c *client, waiting wait) (result wa
 			return end(putToSleep)
 		case waiting.from == nil:
 			return end(ignored)
+		case waiting.hasPage:
+			return end(shownPage) // The Pod that was ready has gone again.
 		}
 		left := w.Limits.Hold - now.Sub(began)
 		if left <= 0 {
@@ -109,8 +111,9 @@ func (w *Waker) connect(ctx context.Context, c *client, waiting wait) (result wa
 	}
 }
 
-// hasLeft is only for HTTP. In other protocols, a client that has closed its sending side may be waiting for an answer.
-func (c *client) hasLeft() bool { return c.isHTTP.Load() && hasHungUp(c.Conn) }
+// hasLeft reports whether an HTTP client has hung up. In other protocols, one that has closed its sending side may be waiting
+// for an answer.
+func (c *client) hasLeft() bool { return (c.isHTTP.Load() || c.isHTTP2) && hasHungUp(c.Conn) }
 
 func (w *Waker) dialFor(ctx context.Context, c *client, address string) frontdoor.Dial {
 	began := w.Clock.Now()

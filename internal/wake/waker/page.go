@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
 
 const (
@@ -16,6 +18,8 @@ const (
 	versionHeader = "Offhours-Version"
 	// longestProgressCall is below the 15 seconds after which Envoy ends a request.
 	longestProgressCall = 8 * time.Second
+	// longestButtonCall is below that too. It is also long enough for a wait to need fewer than the 20 redirects that browsers follow.
+	longestButtonCall = 12 * time.Second
 )
 
 func (e exchange) progressAt(s snapshot) progress {
@@ -60,6 +64,10 @@ func (e exchange) awaitProgress(from *caller, patience time.Duration, isWorthAns
 			e.client.report(*from)
 		}
 		s := e.snapshotOf(e.client.target)
+		if onlyWatches := from == nil; onlyWatches && s.hasPod() && e.tryPods(s.addresses) == frontdoor.DialRefused {
+			// A Pod without a readiness probe is ready at each restart of a crash loop. The page would load again, and wake anew.
+			s.addresses = nil
+		}
 		p, left := e.progressAt(s), until.Sub(e.Clock.Now())
 		if isWorthAnswer(p) || left <= 0 {
 			return p
@@ -71,18 +79,23 @@ func (e exchange) awaitProgress(from *caller, patience time.Duration, isWorthAns
 }
 
 // backToPage answers the wake button once the wake has ended, well or badly. Only a redirect can take a browser without scripts
-// to the app with the address's fragment, which no server is told.
+// to the app with the address's fragment, which no server is told. Before an ingress would end the call, it leads to the button's
+// own address, for another one.
 //
 // It leads to the query that was first asked for, which the button's parameter holds. The address is relative because an
 // ingress may have rewritten the path.
 func (e exchange) backToPage(from caller) {
-	e.awaitProgress(&from, e.Limits.Hold, func(p progress) bool { return p.Phase != phaseAsleep && p.Phase != phaseWaking })
-	query := strings.Map(func(c rune) rune {
+	hasEnded := func(p progress) bool { return p.Phase != phaseAsleep && p.Phase != phaseWaking }
+	query, p := e.request.URL.Query().Get(wakeParameter), e.awaitProgress(&from, longestButtonCall, hasEnded)
+	if waited := e.Clock.Since(e.snapshotOf(e.client.target).wakingSince); !hasEnded(p) && waited < e.Limits.Hold {
+		query = e.request.URL.RawQuery
+	}
+	query = strings.Map(func(c rune) rune {
 		if c <= ' ' || c > '~' {
 			return -1
 		}
 		return c
-	}, e.request.URL.Query().Get(wakeParameter))
+	}, query)
 	e.out.Header().Set("Location", (&url.URL{RawQuery: query, ForceQuery: true}).String())
 	e.begin(http.StatusSeeOther)
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 	"unicode"
@@ -86,6 +87,9 @@ func TestAPageThatOnlyWatchesKeepsNothingUp(t *testing.T) {
 	d.clock.Step(time.Hour)
 	d.ask("OPTIONS /", watching).want(http.StatusOK, "much longer than it should")
 	d.podIsReady(appSaying(t, "the app"))
+	d.failDials(syscall.ECONNREFUSED)
+	d.ask("OPTIONS /", watching).want(http.StatusOK).wantNone(`"phase":"ready"`)
+	d.dialError.Store(nil)
 	d.ask("OPTIONS /", watching).want(http.StatusOK, `"phase":"ready"`)
 	d.wantNoReport()
 }
@@ -117,6 +121,34 @@ func TestTheButtonWakesWithoutJavaScript(t *testing.T) {
 		ending()
 		equal(t, "Location", replyOn(t, conn).want(http.StatusSeeOther).header.Get("Location"), "?"+query)
 	}
+}
+
+func TestTheButtonIsAnsweredBeforeAnIngressGivesUp(t *testing.T) {
+	const mostRedirects, button = 15, "?offhours-wake=a%3Db"
+	d := sleepingDoor(t)
+	d.publish(webIs(frontdoor.Starting))
+	for range mostRedirects {
+		conn := d.request("GET /"+button, fromBrowser)
+		d.awaitHeld(1)
+		d.clock.Step(longestButtonCall)
+		if location := replyOn(t, conn).want(http.StatusSeeOther).header.Get("Location"); location != button {
+			equal(t, "last Location", location, "?a=b")
+			equal(t, "length of the wait", d.clock.Since(evening), d.Limits.Hold)
+			return
+		}
+	}
+	t.Error("the redirects do not end")
+}
+
+func TestAPageComesOnceAPodThatRefusesHasGone(t *testing.T) {
+	d := sleepingDoor(t)
+	pod := d.podSlice(loopback(t))
+	d.failDials(syscall.ECONNREFUSED)
+	d.SliceChanged(pod, true)
+	conn := d.request("GET /", fromBrowser)
+	d.awaitHeld(1)
+	d.SliceChanged(pod, false)
+	equal(t, wakerHeader, replyOn(t, conn).want(http.StatusServiceUnavailable).header.Get(wakerHeader), "page")
 }
 
 func TestTheButtonLeadsNowhereElse(t *testing.T) {

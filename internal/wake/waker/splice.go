@@ -1,6 +1,7 @@
 package waker
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net"
@@ -19,7 +20,10 @@ func (w *Waker) splice(c *client, hasSpoken bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	stopWatching := func() (hasSpoken bool) { return false }
-	if !hasSpoken {
+	if hasSpoken {
+		first, _ := c.reader.Peek(c.reader.Buffered()) // What is buffered cannot fail to be there.
+		c.isHTTP2 = bytes.HasPrefix(first, []byte("PRI *"))
+	} else {
 		stopWatching = watchClient(c, func(bool) { cancel() })
 	}
 	result := w.connect(ctx, c, wait{from: from})

@@ -20,12 +20,12 @@ import (
 	"github.com/kube-offhours/offhours/internal/wake/frontdoor"
 )
 
-// Limits is what keeps one client, or one Service, from using the waker up.
+// Limits is what keeps one client, or one namespace, from using the waker up.
 type Limits struct {
-	// Connections is the most in all, and ServiceConnections the most for one Service. Beyond Connections, each Service
+	// Connections is the most in all, and NamespaceConnections the most for one namespace. Beyond Connections, each namespace
 	// can still have ReservedConnections, up to SpareConnections in all, so that floods do not shut the others out.
-	Connections, ServiceConnections, ReservedConnections, SpareConnections int
-	HeaderBytes                                                            int
+	Connections, NamespaceConnections, ReservedConnections, SpareConnections int
+	HeaderBytes                                                              int
 	// Header is the time that a client has for its request's header, and BodyPause its longest pause in sending the
 	// body, in reading the answer, or in leaving once the app has hung up.
 	Header, BodyPause time.Duration
@@ -37,7 +37,7 @@ type Limits struct {
 
 // DefaultLimits is what docs/wake-on-request.md states.
 var DefaultLimits = Limits{
-	Connections: 3000, ServiceConnections: 1500, ReservedConnections: 20, SpareConnections: 500, HeaderBytes: 32 << 10,
+	Connections: 3000, NamespaceConnections: 1500, ReservedConnections: 20, SpareConnections: 500, HeaderBytes: 32 << 10,
 	Header: 10 * time.Second, BodyPause: time.Minute, Hold: 2 * time.Minute, FirstBytes: 300 * time.Millisecond,
 }
 
@@ -75,6 +75,8 @@ type Waker struct {
 	// connections is the number that are open. drained is signalled when that falls to 0.
 	connections int
 	drained     chan struct{}
+	// connectionsIn counts them by namespace.
+	connectionsIn map[string]int
 	// idleSince has the HTTP connections that are between two requests.
 	idleSince map[*client]time.Time
 	isLeaving bool
@@ -84,7 +86,7 @@ type Waker struct {
 func New(options Options) *Waker {
 	w := &Waker{
 		Options: options, Metrics: newMetrics(), handOff: newHandOff(), transport: newTransport(),
-		drained: make(chan struct{}, 1), idleSince: map[*client]time.Time{},
+		drained: make(chan struct{}, 1), idleSince: map[*client]time.Time{}, connectionsIn: map[string]int{},
 		services: map[frontdoor.Name]*service{}, ports: map[int32]*port{}, labels: map[types.NamespacedName]sliceLabels{},
 	}
 	w.life, w.end = context.WithCancel(context.Background())
