@@ -38,10 +38,10 @@ spec:
         !(key in variables.old && variables.old[key] == variables.new[key]))
     - name: unknown
       expression: >-
-        variables.written.filter(key, !(key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","warm-up","grace","awake-until","asleep-until","wake-on","wake-for","wake-ignore","awake-while","exclude","after","kinds","selector"]))
+        variables.written.filter(key, !(key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","warm-up","grace","awake-until","asleep-until","wake-on","wake-for","wake-ignore","awake-while","exclude","discard-data","after","kinds","selector"]))
     - name: malformed0
       expression: >-
-        variables.written.filter(key, key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","warm-up","grace","awake-until","asleep-until","exclude"]
+        variables.written.filter(key, key.replace('offhours/', '') in ["start","stop","hours","timezone","start-replicas","stop-replicas","holidays","warm-up","grace","awake-until","asleep-until","exclude","discard-data"]
         && variables.new[key].matches(r'^\s*$'))
     - name: malformed1
       expression: >-
@@ -85,13 +85,13 @@ spec:
         && variables.new[key].matches(r'^[A-Za-z ]+$|^\d+[a-z]+$'))
     - name: malformed11
       expression: >-
-        variables.written.filter(key, key.replace('offhours/', '') in ["exclude"]
+        variables.written.filter(key, key.replace('offhours/', '') in ["exclude","discard-data"]
         && !variables.new[key].matches(r'(?i)^(t|true|y|yes|on|f|false|n|no|off)$')
         && variables.new[key].matches(r'^[A-Za-z]+$'))
   validations:
     - expression: size(variables.unknown) == 0
       messageExpression: >-
-        variables.unknown.join(', ') + ' is unknown; the keys are start, stop, hours, timezone, start-replicas, stop-replicas, holidays, warm-up, grace, awake-until, asleep-until, wake-on, wake-for, wake-ignore, awake-while, exclude, after, kinds, selector'
+        variables.unknown.join(', ') + ' is unknown; the keys are start, stop, hours, timezone, start-replicas, stop-replicas, holidays, warm-up, grace, awake-until, asleep-until, wake-on, wake-for, wake-ignore, awake-while, exclude, discard-data, after, kinds, selector'
     - expression: size(variables.malformed0) == 0
       messageExpression: >-
         variables.malformed0.join(', ') + ' is empty; remove it'

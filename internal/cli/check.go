@@ -35,6 +35,7 @@ func (a *app) newCheck() *cobra.Command {
 			return err
 		}
 		set.Advise(t.clock.Now())
+		set.AdviseOnBackups(cmd.Context(), t.clock.Now())
 		if output != forPeople {
 			err = t.out.encode(output, append([]manifest.Finding{}, set.Findings...))
 		} else {

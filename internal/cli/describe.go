@@ -78,6 +78,8 @@ func (t *target) advice(s *view.Snapshot, row view.Row) (lines [][]cell) {
 			offer("To wake its namespace", "%s wake %s", t.name, all)
 		}
 		offer("To wake it", "%s wake %s", t.name, it)
+	case !row.HasSchedule && s.Fleet.Gather(row.Ref).IsSparedForData(s.Now):
+		offer("To let it sleep and lose its data", "kubectl annotate --overwrite %s %s=true", it, policy.DiscardData)
 	case !row.HasSchedule && row.Owner != "":
 		offer("To schedule its owner", "kubectl annotate %s %s", row.Owner+here, officeHours)
 	case !row.HasSchedule:

@@ -44,6 +44,9 @@ func (a *app) newStatus() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if s.Backups, err = t.loaded.Backups(cmd.Context(), s); err != nil {
+			t.note(err.Error())
+		}
 		all, err := s.Rows(cmd.Context(), s.Workloads)
 		if err != nil {
 			return err

@@ -74,7 +74,7 @@ func (s *Snapshot) addDecision(ctx context.Context, row *Row, g workload.Gathere
 		row.WaitsFor = Names(d.Wait.For)
 	}
 	err := s.lookAhead(ctx, row, d)
-	row.Problems = append(row.Problems, s.problems(*row, d)...)
+	row.Problems = slices.Concat(row.Problems, s.problems(*row, d), s.backupWarnings(ctx, row.Ref))
 	if _, isTooFar := errors.AsType[decide.TooFarError](err); isTooFar {
 		row.Problems = append(row.Problems, "its week is not shown whole, as "+err.Error())
 	}

@@ -22,6 +22,8 @@ type Snapshot struct {
 	Workloads []decide.Ref
 	// FrontDoors is what could be read of the Services in offhours/wake-on.
 	FrontDoors FrontDoors
+	// Backups is those of each Cluster of CloudNativePG, if they have been read.
+	Backups map[decide.Ref][]ScheduledBackup
 	// FromFiles means that the workloads have no history.
 	FromFiles bool
 	// Notes says what could not be read.

@@ -4,7 +4,7 @@
 #
 # In a pattern, <begin> and <end> are the bounds of an entry, and <field> is a
 # cron field without names.
-- keys: [start, stop, hours, timezone, start-replicas, stop-replicas, holidays, warm-up, grace, awake-until, asleep-until, exclude]
+- keys: [start, stop, hours, timezone, start-replicas, stop-replicas, holidays, warm-up, grace, awake-until, asleep-until, exclude, discard-data]
   message: is empty; remove it
   any: ['^\s*$']
 - keys: [start, stop]
@@ -41,7 +41,7 @@
 - keys: [awake-until, asleep-until]
   message: needs an instant such as 2027-01-15T23:00:00+09:00
   any: ['^[A-Za-z ]+$', '^\d+[a-z]+$']
-- keys: [exclude]
+- keys: [exclude, discard-data]
   message: needs true or false
   any: ['^[A-Za-z]+$']
   unless: '(?i)^(t|true|y|yes|on|f|false|n|no|off)$'

@@ -27,6 +27,7 @@ keys:
 - wake-ignore
 - awake-while
 - exclude
+- discard-data
 - after
 - kinds
 - selector

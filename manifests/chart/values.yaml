@@ -25,6 +25,7 @@ defaults: {}
   # wakeIgnore: /healthz
   # awakeWhile: traefik
   # exclude: false
+  # discardData: false
   # kinds: deployment,statefulset
   # selector: tier != data
 

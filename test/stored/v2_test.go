@@ -66,11 +66,19 @@ var byDay = map[string]struct{ field, value string }{
 	"shop/PodDisruptionBudget/contested": {"spec minAvailable", `3`},
 }
 
-func TestAnUpgradeAtNightChangesNothing(t *testing.T) {
+// The Prometheus has no spec.storage, so it no longer inherits the schedule by which it was put to sleep.
+func TestAnUpgradeAtNightWakesOnlyWhatWouldLoseItsData(t *testing.T) {
+	const prometheus = "shop/Prometheus/metrics"
 	c := newCluster(t)
 	before := c.objects()
 	c.reconcileAll(night)
-	if diff := cmp.Diff(before, c.objects()); diff != "" {
+	after := c.objects()
+	if woken := after[prometheus]; string(must(json.Marshal(woken.Object["spec"]))) != byDay[prometheus].value || len(woken.GetLabels()) > 0 {
+		t.Errorf("the Prometheus is not as by day: %v", woken)
+	}
+	delete(before, prometheus)
+	delete(after, prometheus)
+	if diff := cmp.Diff(before, after); diff != "" {
 		t.Errorf("(-stored +now):\n%s", diff)
 	}
 }

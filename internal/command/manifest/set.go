@@ -40,6 +40,7 @@ type Set struct {
 	documents []*document
 	origins   map[decide.Ref]*document
 	obstacles map[frontdoor.Name]frontdoor.Obstacle
+	backups   []backup
 	calendars *holidays.Calendars
 	resolver  *policy.Resolver
 	budget    budget
@@ -81,6 +82,7 @@ func (s *Set) read(files []File, namespace, command string) (*Set, error) {
 		if !s.NeedsRendering {
 			s.put(d, namespace)
 			s.putService(d, namespace)
+			s.putBackup(d, namespace)
 		}
 		d.root = &yaml.Node{Line: d.root.Line} // The tree is most of the memory, and later findings need only lines.
 	}

@@ -37,13 +37,30 @@ func (p *Plan) convertAll() {
 			} else if slices.ContainsFunc(it.autoscalers, p.isPutToSleep) {
 				p.remark(old.Loss(it.object, "it slept through its autoscaler, and gets no schedule, as its operator sets its count; put one on its owner"))
 			}
-			p.recordConversion(it, forWorkload(it.translation, p.inheritanceOf(it)), policy.FromWorkload)
+			p.recordConversion(it, p.convertWorkload(it), policy.FromWorkload)
 		case it.object.Is(kinds.Autoscaler) && it.target == nil:
 			if names := p.settingNames(it); len(names) > 0 || p.isPutToSleep(it) {
 				p.remark(old.Loss(it.object, "offhours takes the settings on the workload, and the one that this scales was not found").Keeping(names...))
 			}
 		}
 	}
+}
+
+// convertWorkload returns the annotations that a workload needs. One whose data is only in its Pods has lost that in each
+// sleep of the other tool's, so it gets the offhours/discard-data without which it would no longer inherit that sleep.
+func (p *Plan) convertWorkload(it *item) policy.Annotations {
+	inherited := p.inheritanceOf(it)
+	annotations := forWorkload(it.translation, inherited)
+	hasOwnSchedule := hasAny(annotations, []policy.Key{policy.Hours, policy.Stop})
+	inheritsSleep := inherited.sleeps() && (!hasOwnSchedule || inherited.of(policy.AsleepUntil) != "")
+	if !it.seen.HasEphemeralData || !it.translation.Sleeps() || !inheritsSleep {
+		return annotations
+	}
+	if isDecided := it.own[policy.DiscardData]+p.namespaceOf(it).own[policy.DiscardData] != ""; !isDecided {
+		annotations[policy.DiscardData] = "true"
+		p.remark(old.Note(it.object, "its data is only in its Pods, and each sleep loses it, as under the old tool; to keep it awake, remove %s", policy.DiscardData))
+	}
+	return annotations
 }
 
 // isPutToSleep reports whether the other tool lowers or pauses an autoscaler.
@@ -146,12 +163,18 @@ func (p *Plan) inheritanceOf(it *item) inheritance {
 func (it *item) reaches(heir *item, annotations policy.Annotations) bool {
 	bare, namespace := *heir.seen, *it.seen
 	bare.Annotations, namespace.Annotations = nil, annotations
+	bare.HasEphemeralData = false // convertWorkload lifts that barrier.
 	fleet := workload.NewFleet(workload.Config{})
 	fleet.Put(&bare)
 	fleet.Put(&namespace)
 	in, _ := fleet.Lookup(bare.Ref)
 	isInherited := func(s policy.Setting) bool { return s.Source == policy.FromNamespace }
 	return in.Policy != nil && in.Policy.Barrier == policy.NoBarrier && slices.ContainsFunc(in.Policy.Settings, isInherited)
+}
+
+// sleeps reports whether what the workload inherits would put it to sleep.
+func (i inheritance) sleeps() bool {
+	return i.isReached && old.Translation{Annotations: i.annotations}.Sleeps()
 }
 
 // of returns the value that the workload inherits if it has a schedule, or is empty.
@@ -164,8 +187,7 @@ func (i inheritance) of(key policy.Key) string {
 
 // forWorkload returns the annotations that a workload needs beside what it inherits.
 func forWorkload(t old.Translation, inherited inheritance) policy.Annotations {
-	wouldSleep := inherited.isReached && old.Translation{Annotations: inherited.annotations}.Sleeps()
-	if isLeftAlone := !t.Sleeps() && len(t.Own) == 0; isLeftAlone && wouldSleep {
+	if isLeftAlone := !t.Sleeps() && len(t.Own) == 0; isLeftAlone && inherited.sleeps() {
 		return policy.Annotations{policy.Exclude: "true"}
 	} else if isLeftAlone {
 		return nil

@@ -205,6 +205,7 @@ func TestSpansThatOnlyThePythonToolRejects(t *testing.T) {
 }
 
 func TestConversions(t *testing.T) {
+	withStatefulSets := map[string]string{"include-resources": "deployments,statefulsets"}
 	one := func(with annotations) string { return deployment("web", 3, with) }
 	officeNamespace := namespace(annotations{"downscaler/uptime": office})
 	for _, c := range []struct {
@@ -372,9 +373,20 @@ func TestConversions(t *testing.T) {
 		{
 			name: "the kinds that have to be switched on are named", tool: GoKubeDownscaler,
 			defaults: map[string]string{"include-resources": "daemonsets,prometheuses,jobs"},
-			input:    officeNamespace + object("Prometheus", "main", nil, "{}") + object("DaemonSet", "agent", nil, "{}"),
+			input:    officeNamespace + object("Prometheus", "main", nil, `{"storage": {"volumeClaimTemplate": {}}}`) + object("DaemonSet", "agent", nil, "{}"),
 			want:     map[string]string{"namespace/shop": officeHours + " | kinds=daemonset,job,prometheus.monitoring.coreos.com"},
 			says:     "needs daemonsets.apps,prometheuses.monitoring.coreos.com in --extra-kinds",
+		},
+		{
+			name: "data that the old tool dropped is dropped still", tool: GoKubeDownscaler, defaults: withStatefulSets,
+			input: officeNamespace + object("StatefulSet", "db", nil, `{"template": {"spec": {"volumes": [{"name": "data", "emptyDir": {}}]}}}`),
+			want:  map[string]string{"namespace/shop": officeHours + " | kinds=deployment,statefulset", "statefulset/db": "discard-data=true"}, says: "each sleep loses it",
+		},
+		{
+			name: "data that the old tool kept is kept", tool: GoKubeDownscaler, defaults: withStatefulSets,
+			input: officeNamespace +
+				object("StatefulSet", "db", annotations{"downscaler/exclude": "true"}, `{"template": {"spec": {"volumes": [{"name": "data", "emptyDir": {}}]}}}`),
+			want: map[string]string{"namespace/shop": officeHours + " | kinds=deployment,statefulset", "statefulset/db": "exclude=true"},
 		},
 		{
 			name: "volumes are never deleted", tool: KubeDownscaler,

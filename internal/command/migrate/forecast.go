@@ -11,6 +11,7 @@ import (
 	"github.com/kube-offhours/offhours/internal/command/migrate/old"
 	"github.com/kube-offhours/offhours/internal/engine/decide"
 	"github.com/kube-offhours/offhours/internal/engine/kinds"
+	"github.com/kube-offhours/offhours/internal/engine/policy"
 	"github.com/kube-offhours/offhours/internal/engine/workload"
 	"github.com/kube-offhours/offhours/internal/view"
 )
@@ -156,6 +157,8 @@ func (p *Plan) remarkOnOutlook(it *item, in decide.Input) {
 	case !it.outlook.isScheduled:
 	case in.LosesData:
 		p.remark(old.Loss(it.object, "offhours never scales it down, as that deletes its volumes"))
+	case in.IsSparedForData(p.Now):
+		p.remark(old.Loss(it.object, "offhours leaves it awake, as its data is only in its Pods and %s is not true", policy.DiscardData))
 	case in.Guard != nil:
 		p.remark(old.Loss(it.object, "offhours leaves it awake: %s", in.Guard.Because))
 	}

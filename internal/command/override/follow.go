@@ -102,7 +102,11 @@ func (r *Result) warnings(controller view.Controller, rows, unreached []view.Row
 		}
 	}
 	for _, row := range unreached {
-		if isInOtherState := (row.State == view.Asleep) == (r.Action == Wake); isInOtherState && !row.Excluded {
+		switch isInOtherState := (row.State == view.Asleep) == (r.Action == Wake); {
+		case !isInOtherState || row.Excluded:
+		case r.isSpared(row.Ref):
+			warnings.Add(row.Ref.String(), `left awake, as its data is only in its Pods; if it may lose that, sleep it by name, or set offhours/discard-data: "true"`)
+		default:
 			warnings.Add(row.Ref.String(), fmt.Sprintf("a Namespace's override does not reach it (see offhours/kinds); %s it by name", r.Action))
 		}
 	}

@@ -35,7 +35,9 @@ type Result struct {
 	// Targets is the workloads that the Request reaches. Unreached is those that --all misses, as they do not inherit
 	// their Namespace's overrides.
 	Targets, Unreached []decide.Ref
-	Notes              []string
+	// Spared is those of the Unreached that a sleep leaves as they are, because it would lose their data.
+	Spared []decide.Ref
+	Notes  []string
 
 	scope inspect.Scope
 	// by is the caller's name, or is empty.
@@ -69,10 +71,13 @@ func Write(ctx context.Context, scope inspect.Scope, request Request) (*Result, 
 func (r *Result) writeOnNamespace(ctx context.Context, s *view.Snapshot) error {
 	namespace := s.Fleet.Get(workload.NamespaceRef(r.scope.Namespace))
 	for _, ref := range s.Workloads {
-		if r.Action == Resume || s.Fleet.InheritsOverrides(ref) {
-			r.Targets = append(r.Targets, ref)
-		} else {
+		switch {
+		case r.Action != Resume && !s.Fleet.InheritsOverrides(ref):
 			r.Unreached = append(r.Unreached, ref)
+		case r.Action == Sleep && s.Fleet.Gather(ref).KeepsItsData():
+			r.Unreached, r.Spared = append(r.Unreached, ref), append(r.Spared, ref)
+		default:
+			r.Targets = append(r.Targets, ref)
 		}
 	}
 	end, err := r.end(s, namespace, r.Targets...)
@@ -97,9 +102,11 @@ func (r *Result) writeOnNamespace(ctx context.Context, s *view.Snapshot) error {
 	case r.Action == Wake && !r.Replace:
 		return r.writeOnEach(ctx, s, request, r.needingOwnWake(s, end))
 	default:
-		return r.writeOnEach(ctx, s, Request{Action: Resume}, s.Workloads)
+		return r.writeOnEach(ctx, s, Request{Action: Resume}, slices.DeleteFunc(slices.Clone(s.Workloads), r.isSpared))
 	}
 }
+
+func (r *Result) isSpared(ref decide.Ref) bool { return slices.Contains(r.Spared, ref) }
 
 // needingOwnWake returns the workloads that a wake of their Namespace would not reach, as their own override comes first, and
 // those whose hold it would cut short.

@@ -44,6 +44,8 @@ func (unmanaged) describe(f *Facts) string {
 		return whyInvalid(p.Faults[0])
 	case p.Barrier == policy.Unselected:
 		return whyUnselected(p.SettingOf(policy.Selector))
+	case f.IsSparedForData(f.now):
+		return "it inherits no sleep, as " + string(dataIsOnlyInPods)
 	case len(p.Overrides) > 0:
 		return "its override has ended, and it has no schedule"
 	default:

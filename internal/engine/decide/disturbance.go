@@ -100,8 +100,8 @@ func (f *Facts) disturbanceSince(asleepUntil policy.Override) disturbance {
 // because an invalid or excluded workload has no overrides.
 func (f *Facts) wasToldToSleep(previous observation) bool {
 	override, isLive := f.Policy.LiveOverride(f.now)
-	cameBySelection := previous.policy.Barrier == policy.Unselected && override.Source == policy.FromNamespace
-	if !isLive || cameBySelection {
+	cameByLiftedBarrier := isBarredLikeExcluded(previous.policy) && override.Source == policy.FromNamespace
+	if !isLive || cameByLiftedBarrier {
 		return false
 	}
 	return slices.ContainsFunc(f.Policy.Settings, func(setting policy.Setting) bool {
@@ -112,7 +112,12 @@ func (f *Facts) wasToldToSleep(previous observation) bool {
 
 // isExempt reports whether something keeps the workload awake whatever its hours are.
 func (in Input) isExempt() bool {
-	return in.isProtected() || in.Policy.Excluded || in.Policy.Barrier == policy.Unselected || len(in.Policy.Faults) > 0
+	return in.isProtected() || in.Policy.Excluded || isBarredLikeExcluded(in.Policy) || len(in.Policy.Faults) > 0
+}
+
+// isBarredLikeExcluded reports whether the Policy has a Barrier whose end is owed a hold, as the end of an exclusion is.
+func isBarredLikeExcluded(p *policy.Policy) bool {
+	return p.Barrier == policy.Unselected || p.Barrier == policy.EphemeralData
 }
 
 // wasRaisedAbove reports whether anyone but an autoscaler has given the workload more than a count.

@@ -88,6 +88,8 @@ type Workload struct {
 	HasPeersCount bool
 	// LosesData means that lowering it would delete volumes.
 	LosesData bool
+	// HasEphemeralData means that its data is only in its Pods, as in an emptyDir.
+	HasEphemeralData bool
 	// Template is a checksum of its pod template, which a deploy changes.
 	Template uint32
 	Rollout  Rollout

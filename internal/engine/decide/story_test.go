@@ -64,7 +64,8 @@ func (h *simulator) Lookup(ref Ref) (Input, bool) {
 	}
 	in := *h.inputs[ref]
 	in.Policy = h.resolver.Resolve(
-		policy.Subject{KindNames: []string{"deployment"}, Annotations: h.own[ref]}, policy.Namespace{Name: "dev", Annotations: h.namespace})
+		policy.Subject{KindNames: []string{"deployment"}, Annotations: h.own[ref], HasEphemeralData: in.HasEphemeralData},
+		policy.Namespace{Name: "dev", Annotations: h.namespace})
 	in.After = mapped(in.Policy.After, func(target policy.Target) Ref { return refOf(target.Name) })
 	return in, true
 }

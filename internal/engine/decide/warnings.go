@@ -39,7 +39,10 @@ func onlyIf(applies bool, cause Cause) Cause {
 // obstacles returns what keeps the workload's annotations from having their effect.
 func (f *Facts) obstacles(isProtected bool) []Cause {
 	isAnnotated := len(f.Policy.Settings) > 0 && f.Policy.SourceOf(policy.Exclude) == ""
-	causes := []Cause{onlyIf(isAnnotated && f.Policy.Self, neverScalesItself), onlyIf(isProtected, leftAwake{f.protection()})}
+	causes := []Cause{
+		onlyIf(isAnnotated && f.Policy.Self, neverScalesItself),
+		onlyIf(isProtected, leftAwake{f.protection()}), onlyIf(f.IsSparedForData(f.now), wouldLoseData),
+	}
 	problems := f.FrontDoors.Hazards
 	if f.Policy.HasHours() { // A default wake-on also reaches what never sleeps.
 		problems = slices.Concat(f.FrontDoors.Problems, problems)
@@ -60,7 +63,7 @@ func Lint(graph Graph, in Input) []Event {
 // isMeantToSleep reports whether any of the workload's settings has it asleep at some time.
 func (in Input) isMeantToSleep() bool {
 	hasOverride := slices.ContainsFunc(in.Policy.Overrides, func(o policy.Override) bool { return o.Key == policy.AsleepUntil })
-	return in.Policy.StopOnly || in.Policy.Alternates || in.Policy.OnDemand || hasOverride
+	return in.Policy.SleepsByHours() || hasOverride
 }
 
 // IsIgnoredByDefault reports whether this is a DaemonSet or a Job whose kind is not known to be switched on. Most

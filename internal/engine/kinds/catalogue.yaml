@@ -73,10 +73,15 @@
   scalePath: /spec/shards
   size: /spec/shards
   resources: /spec/resources
+  ephemeralData: &prometheusStorage
+    - when: [{path: /spec/storage, in: [null]}]
+    - when: [{path: /spec/storage/emptyDir, notIn: [null]}]
+    - when: [{path: /spec/storage/ephemeral, notIn: [null]}]
   status: &prometheusStatus
     pods: [/status/replicas]
     readyPods: [/status/availableReplicas]
 
+# Its storage only buffers what it sends on, so it has no ephemeralData.
 - apiVersion: monitoring.coreos.com/v1alpha1
   kind: PrometheusAgent
   shortNames: [promagent]
@@ -95,6 +100,7 @@
   count: {path: /spec/replicas}
   scalePath: /spec/replicas
   resources: /spec/resources
+  ephemeralData: *prometheusStorage
   status: *prometheusStatus
 
 - apiVersion: monitoring.coreos.com/v1
@@ -102,6 +108,7 @@
   shortNames: [ruler]
   count: {path: /spec/replicas}
   resources: /spec/resources
+  ephemeralData: *prometheusStorage
   status: *prometheusStatus
 
 - apiVersion: kafka.strimzi.io/v1
@@ -144,6 +151,12 @@
   shortNames: [vm, vms]
   switch: {path: /spec/runStrategy, asleep: Halted, awake: Always, words: [running, halted]}
   resources: /spec/template/spec/domain/resources
+  ephemeralData:
+    - when:
+        - {path: /spec/template/spec/volumes, notIn: [null]}
+        - {path: /spec/template/spec/volumes/persistentVolumeClaim, in: [null]}
+        - {path: /spec/template/spec/volumes/dataVolume, in: [null]}
+        - {path: /spec/template/spec/volumes/hostDisk, in: [null]}
   status:
     ready: {path: /status/ready, in: [true]}
     asleep: {path: /status/created, notIn: [true]}
@@ -160,6 +173,8 @@
   scalePath: /spec/pxc/size
   size: /spec/pxc/size
   resources: /spec/pxc/resources
+  ephemeralData:
+    - when: [{path: /spec/pxc/volumeSpec/emptyDir, notIn: [null]}]
   status: &perconaStatus
     ready: {path: /status/state, in: [ready]}
     asleep: {path: /status/state, in: [paused]}
@@ -168,6 +183,9 @@
   kind: PerconaServerMongoDB
   shortNames: [psmdb]
   switch: *perconaPause
+  ephemeralData:
+    - when: [{path: /spec/replsets/volumeSpec/emptyDir, notIn: [null]}]
+    - when: [{path: /spec/sharding/enabled, in: [true]}, {path: /spec/sharding/configsvrReplSet/volumeSpec/emptyDir, notIn: [null]}]
   status: *perconaStatus
   leaveAwake:
     - when: [{path: /metadata/finalizers, in: [percona.com/delete-psmdb-pvc, delete-psmdb-pvc]}]
@@ -179,6 +197,8 @@
   switch: *perconaPause
   size: /spec/mysql/size
   resources: /spec/mysql/resources
+  ephemeralData:
+    - when: [{path: /spec/mysql/volumeSpec/emptyDir, notIn: [null]}]
   status: *perconaStatus
 
 - apiVersion: pgv2.percona.com/v2

@@ -151,6 +151,12 @@ func (e entry) faultsOfStatus() (f faults) {
 		f.unless(update.Wanted != nil && update.Stable != nil, "status.update needs wanted and stable")
 		check("status.update.failed", update.Failed)
 	}
+	for _, ephemeral := range e.EphemeralData {
+		f.unless(len(ephemeral.When) > 0, "each item of ephemeralData needs when")
+		for _, c := range ephemeral.When {
+			check("each item of ephemeralData.when", &c)
+		}
+	}
 	for _, guard := range e.LeaveAwake {
 		f.unless(len(guard.When) > 0 && guard.Because != "", "each item of leaveAwake needs when and because")
 		for _, c := range guard.When {

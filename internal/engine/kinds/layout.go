@@ -8,8 +8,15 @@ type Layout struct {
 	// Resources has the requests and limits of one pod, for a kind without a Template.
 	Resources Path `json:"resources"`
 	// Size is the number of pods for each of its count, or for a Switch that is on.
-	Size   Path   `json:"size"`
-	Status Status `json:"status"`
+	Size Path `json:"size"`
+	// EphemeralData is the cases in which an object's data is only in its Pods.
+	EphemeralData []Case `json:"ephemeralData"`
+	Status        Status `json:"status"`
+}
+
+// Case is Checks that must all be true.
+type Case struct {
+	When []Check `json:"when"`
 }
 
 // Status is where an object shows how far its pods have followed its spec.
@@ -40,7 +47,8 @@ type Update struct {
 type Check struct {
 	// Condition is true if status.conditions has one of these types as True.
 	Condition []string `json:"condition"`
-	// Path leads to a value, or to a list of them, that has to be In some values or NotIn them.
+	// Path leads to a value, or to a list of them, that has to be In some values or NotIn them. It may lead through
+	// lists, and then has the values of all items. Where it finds none, the value is null.
 	Path  Path   `json:"path"`
 	In    []JSON `json:"in"`
 	NotIn []JSON `json:"notIn"`

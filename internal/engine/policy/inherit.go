@@ -13,6 +13,8 @@ type Subject struct {
 	Labels      Labels
 	// Owned means that it has a controlling owner, which would undo any scaling.
 	Owned bool
+	// HasEphemeralData means that its data is only in its Pods, so that a sleep would lose it.
+	HasEphemeralData bool
 	// Self marks the controller's own Deployment.
 	Self bool
 	// Overflow is what the controller has had to drop of it, or of its namespace.

@@ -18,7 +18,7 @@ var (
 	Keys = keysWhere(func(Definition) bool { return true })
 	// DefaultKeys have a --default-<key> flag.
 	DefaultKeys = keysWhere(Definition.HasDefault)
-	// TimeKeys say when the schedule fires.
+	// TimeKeys say when, or whether, the schedule fires.
 	TimeKeys = keysWhere(func(d Definition) bool { return d.SetsTimes })
 	triggers = keysWhere(func(d Definition) bool { return d.triggers })
 )

@@ -26,6 +26,7 @@ const (
 	WakeIgnore    Key = Prefix + "wake-ignore"
 	AwakeWhile    Key = Prefix + "awake-while"
 	Exclude       Key = Prefix + "exclude"
+	DiscardData   Key = Prefix + "discard-data"
 	After         Key = Prefix + "after"
 	Kinds         Key = Prefix + "kinds"
 	Selector      Key = Prefix + "selector"
@@ -40,7 +41,7 @@ type Definition struct {
 	Default string
 	// Places is where the key may stand. FromController means that it has a --default flag.
 	Places []Source
-	// SetsTimes marks the keys that say when the schedule fires.
+	// SetsTimes marks the keys that say when, or whether, the schedule fires.
 	SetsTimes bool
 
 	// triggers marks the keys that can make a workload sleep or wake. The others only say how.
@@ -120,6 +121,10 @@ var Definitions = []Definition{
 	{
 		Key: Exclude, Help: "whether offhours leaves the workload alone", Places: anywhere,
 		read: into(parseBoolean, func(d *draft) *bool { return &d.Excluded }),
+	},
+	{
+		Key: DiscardData, Help: "whether a workload whose data is only in its Pods inherits a schedule", Places: anywhere, SetsTimes: true,
+		read: into(parseBoolean, func(d *draft) *bool { return &d.DiscardsData }),
 	},
 	{
 		Key: After, Places: []Source{FromWorkload}, synonyms: []string{"depends-on"},

@@ -21,6 +21,10 @@ type Policy struct {
 	// Self marks the controller's own Deployment, which is always Excluded.
 	Self    bool
 	Barrier Barrier
+	// DiscardsData means that it inherits a sleep even if its data is only in its Pods.
+	DiscardsData bool
+	// IfDiscarded is the Policy that offhours/discard-data would give it. It is nil unless the Barrier is EphemeralData.
+	IfDiscarded *Policy
 
 	// Schedule is nil where there is no start, stop or window.
 	Schedule *schedule.Schedule
@@ -66,6 +70,8 @@ const (
 	// UnlistedKind means that offhours/kinds lacks its kind, and Unselected that offhours/selector does not match it.
 	UnlistedKind
 	Unselected
+	// EphemeralData means that its data is only in its Pods. Unlike the others, it lets an awake-until through.
+	EphemeralData
 )
 
 // Override is an awake-until or an asleep-until.
@@ -119,6 +125,9 @@ func (p *Policy) BuiltInDefaults() (defaults []Setting) {
 
 // HasHours reports whether anything but an override says when the workload sleeps.
 func (p *Policy) HasHours() bool { return p.Schedule != nil || p.OnDemand }
+
+// SleepsByHours reports whether its hours have it asleep at some time. Those with only a start do not.
+func (p *Policy) SleepsByHours() bool { return p.StopOnly || p.Alternates || p.OnDemand }
 
 // SameHours reports whether both have the same schedule and warm-up, however each was spelt.
 func (p *Policy) SameHours(other *Policy) bool {

@@ -38,14 +38,10 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 		return &Policy{Faults: []Fault{{Setting: Setting{Key: Prefix + "*", Source: FromWorkload}, Cause: overflowErrors[subject.Overflow]}}, Zone: builtIn.Zone}
 	}
 	settings, barrier := inherit(subject, namespace, r.defaults)
-	policy := r.parsed.get(cacheKey(settings, barrier), func() *Policy {
-		policy := parse(settings, r.calendars, r.defaults.signals)
-		policy.Barrier = barrier
-		if policy.Excluded {
-			policy.Faults = nil
-		}
-		return policy
-	})
+	policy := r.policyOf(settings, barrier)
+	if subject.HasEphemeralData {
+		policy = r.keepingData(policy)
+	}
 	if len(policy.Faults) == 0 {
 		return policy
 	}
@@ -57,6 +53,36 @@ func (r *Resolver) Resolve(subject Subject, namespace Namespace) *Policy {
 		}
 	}
 	return &named
+}
+
+func (r *Resolver) policyOf(settings []Setting, barrier Barrier) *Policy {
+	return r.parsed.get(cacheKey(settings, barrier), func() *Policy {
+		policy := parse(settings, r.calendars, r.defaults.signals)
+		policy.Barrier = barrier
+		if policy.Excluded {
+			policy.Faults = nil
+		}
+		return policy
+	})
+}
+
+// keepingData returns the Policy of a workload whose data is only in its Pods: the given one, without what would put it
+// to sleep by inheritance. With hours or a stop of its own, it still inherits the rest of that schedule, so that it wakes.
+func (r *Resolver) keepingData(whole *Policy) *Policy {
+	hasOwnSchedule := whole.SourceOf(Hours) == FromWorkload || whole.SourceOf(Stop) == FromWorkload
+	isWithheld := func(s Setting) bool {
+		isOfSchedule := s.Key == Hours || s.Key == Start || s.Key == Stop
+		return s.Source != FromWorkload && (s.Key == AsleepUntil || (isOfSchedule && !hasOwnSchedule))
+	}
+	isLeftAlone := whole.Excluded || len(whole.Faults) > 0
+	if whole.DiscardsData || isLeftAlone || !slices.ContainsFunc(whole.Settings, isWithheld) {
+		return whole
+	}
+	return r.parsed.get(cacheKey(whole.Settings, EphemeralData), func() *Policy {
+		policy := parse(slices.DeleteFunc(slices.Clone(whole.Settings), isWithheld), r.calendars, r.defaults.signals)
+		policy.Barrier, policy.IfDiscarded = EphemeralData, whole
+		return policy
+	})
 }
 
 // Check returns every fault in the annotations of one object, taken by itself.

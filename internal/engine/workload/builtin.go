@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/kube-offhours/offhours/internal/engine/decide"
@@ -75,6 +76,16 @@ func (o *Object) readStatefulSet(s *appsv1.StatefulSet) {
 	o.Rollout = rolloutOfStatefulSet(s, o.Ready)
 	retention := s.Spec.PersistentVolumeClaimRetentionPolicy
 	o.LosesData = retention != nil && retention.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	o.HasEphemeralData = hasEphemeralData(s)
+}
+
+// hasEphemeralData reports whether a StatefulSet has a volume that ends with its Pod, and no claim that outlasts it.
+func hasEphemeralData(s *appsv1.StatefulSet) bool {
+	volumes := s.Spec.Template.Spec.Volumes
+	endsWithPod := func(v corev1.Volume) bool { return v.EmptyDir != nil || v.Ephemeral != nil }
+	isClaim := func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }
+	hasClaim := len(s.Spec.VolumeClaimTemplates) > 0 || slices.ContainsFunc(volumes, isClaim)
+	return slices.ContainsFunc(volumes, endsWithPod) && !hasClaim
 }
 
 func (o *Object) readCronJob(c *batchv1.CronJob) {

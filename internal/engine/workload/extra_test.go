@@ -175,6 +175,7 @@ func TestEachKindSleepsAndComesBackAsItWas(t *testing.T) {
 	} {
 		s := newScene(t)
 		ref := s.create(c.kind+"/it", c.manifest)
+		s.patch(ref, "metadata: {annotations: {offhours/discard-data: 'true'}}")
 		tested[ref.Kind] = true
 		before, template := s.fields(ref), s.Get(ref).Template
 		if s.reconcile(ref, night); s.changesSince(before, ref) != c.asleep || s.Get(ref).Template != template {
@@ -213,7 +214,7 @@ func TestWhatIsNeverWritten(t *testing.T) {
 		{"vm", "spec: {runStrategy: Manual}", "Always or RerunOnFailure"},
 		{"vm", "spec: {running: true}", "in place of any spec.running"},
 		{"vm", "{spec: {runStrategy: RerunOnFailure}, status: {printableStatus: Stopped}}", "it has been shut down"},
-		{"prom", "spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}", "would delete its volumes"},
+		{"prom", "spec: {storage: {volumeClaimTemplate: {}}, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}", "would delete its volumes"},
 		{"promagent", "spec: {mode: DaemonSet}", "DaemonSet mode"},
 		{"psmdb", "{metadata: {finalizers: [other, percona.com/delete-psmdb-pvc]}, spec: {}}", "deletes the volumes"},
 		{"autoscalingrunnerset", "spec: {}", "parked"},
@@ -318,7 +319,7 @@ func TestLenders(t *testing.T) {
 
 func TestAnHPAOfTheShardsIsLeftAlone(t *testing.T) {
 	s := newScene(t)
-	prometheus := s.create("prom/main", "{metadata: {annotations: {offhours/stop-replicas: '1'}}, spec: {replicas: 2}}")
+	prometheus := s.create("prom/main", "{metadata: {annotations: {offhours/stop-replicas: '1'}}, spec: {replicas: 2, storage: {volumeClaimTemplate: {}}}}")
 	hpa := s.create("hpa/main", "spec: {minReplicas: 3, maxReplicas: 5, scaleTargetRef: {apiVersion: monitoring.coreos.com/v1, kind: Prometheus, name: main}}")
 	if d := s.reconcile(prometheus, night); d.Replicas != 1 || s.fields(hpa)["spec.minReplicas"] != "3" {
 		t.Errorf("it has %d replicas, and its HPA %v", d.Replicas, s.fields(hpa))

@@ -136,7 +136,7 @@ func (f *Fleet) policyOf(o, namespace *Object) *policy.Policy {
 	return f.resolver.Resolve(
 		policy.Subject{
 			KindNames: o.Kind.Names, Annotations: o.Annotations, Labels: o.Labels, Owned: f.hasOwner(o), Self: o.Self,
-			Overflow: f.allowance.overflowOf(o, namespace),
+			HasEphemeralData: o.HasEphemeralData, Overflow: f.allowance.overflowOf(o, namespace),
 		},
 		policy.Namespace{Name: namespace.Ref.Name, Labels: namespace.NamespaceLabels, Annotations: namespace.Annotations, Unreadable: namespace.Unreadable})
 }

@@ -20,6 +20,7 @@ func (o *Object) readByLayout(u *unstructured.Unstructured) {
 	layout := o.Kind.Layout
 	o.readField(u)
 	o.LosesData = textAt(u, kinds.VolumeRetention) == "Delete"
+	o.HasEphemeralData = slices.ContainsFunc(layout.EphemeralData, func(c kinds.Case) bool { return allHold(u, c.When) })
 	o.Guard = o.guardOf(u)
 	o.readStatus(u, layout.Status)
 	o.readPods(u, layout)
@@ -35,7 +36,7 @@ func (o *Object) guardOf(u *unstructured.Unstructured) *kinds.Guard {
 		return &kinds.Guard{Because: fmt.Sprintf("the value of its %s does not fit the label that would save it", o.Kind.Field)}
 	}
 	for i, guard := range o.Kind.Guards {
-		if !slices.ContainsFunc(guard.When, func(check kinds.Check) bool { return !holds(u, &check) }) {
+		if allHold(u, guard.When) {
 			return &o.Kind.Guards[i]
 		}
 	}
@@ -112,13 +113,17 @@ func (o *Object) readPods(u *unstructured.Unstructured, layout kinds.Layout) {
 	o.Requests = o.Requests.Times(o.extra.size)
 }
 
+func allHold(u *unstructured.Unstructured, checks []kinds.Check) bool {
+	return !slices.ContainsFunc(checks, func(check kinds.Check) bool { return !holds(u, &check) })
+}
+
 // holds is false for nil.
 func holds(u *unstructured.Unstructured, check *kinds.Check) bool {
 	switch {
 	case check == nil:
 		return false
 	case len(check.Condition) > 0:
-		return slices.ContainsFunc(listAt(u, kinds.Path{"status", "conditions"}), func(item jsonValue) bool {
+		return slices.ContainsFunc(valuesAt(u.Object, kinds.Path{"status", "conditions"}), func(item jsonValue) bool {
 			condition, _ := item.(map[string]jsonValue)
 			return condition["status"] == "True" && slices.Contains(check.Condition, fmt.Sprint(condition["type"]))
 		})
@@ -130,7 +135,11 @@ func holds(u *unstructured.Unstructured, check *kinds.Check) bool {
 }
 
 func hasOneOf(u *unstructured.Unstructured, path kinds.Path, values []kinds.JSON) bool {
-	return slices.ContainsFunc(listAt(u, path), func(item jsonValue) bool { return slices.Contains(values, kinds.JSONOf(item)) })
+	found := valuesAt(u.Object, path)
+	if len(found) == 0 {
+		return slices.Contains(values, kinds.Absent)
+	}
+	return slices.ContainsFunc(found, func(item jsonValue) bool { return slices.Contains(values, kinds.JSONOf(item)) })
 }
 
 // valueAt returns nil for a field that the object lacks, or for which the entry has no path.
@@ -142,12 +151,23 @@ func valueAt(u *unstructured.Unstructured, path kinds.Path) jsonValue {
 	return value
 }
 
-// listAt takes a single value for a list of one.
-func listAt(u *unstructured.Unstructured, path kinds.Path) []jsonValue {
-	if list, isList := valueAt(u, path).([]jsonValue); isList {
-		return list
+// valuesAt returns all the values at a path. It follows each item of a list, on the way or at the end.
+func valuesAt(from jsonValue, path kinds.Path) (values []jsonValue) {
+	list, isList := from.([]jsonValue)
+	switch {
+	case isList:
+		for _, item := range list {
+			values = append(values, valuesAt(item, path)...)
+		}
+		return values
+	case from == nil:
+		return nil
+	case len(path) == 0:
+		return []jsonValue{from}
+	default:
+		fields, _ := from.(map[string]jsonValue)
+		return valuesAt(fields[path[0]], path[1:])
 	}
-	return []jsonValue{valueAt(u, path)}
 }
 
 // structAt returns as much as converts. The rest is unknown, which must not keep the workload from being scaled.
