@@ -1,6 +1,9 @@
 package waker
 
 import (
+	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"testing"
 
@@ -77,6 +80,22 @@ func TestAKeptConnectionDoesNotServeThePortsNextService(t *testing.T) {
 	bank := f.serving("bank", shop.port)
 	bank.requestOn(late, "GET /")
 	equal(t, "answer to an ingress that has kept the connection", readAll(t, late), "")
+}
+
+func TestASplicedConnectionDoesNotServeThePortsNextService(t *testing.T) {
+	shop := sleepingDoor(t)
+	shop.podIsReady(serveTCP(loopback(t), func(conn net.Conn) { _, _ = io.Copy(conn, conn) }))
+	conn := shop.send("\x00")
+	equal(t, "echo", readAll(t, io.LimitReader(conn, 1)), "\x00")
+	shop.withdraw()
+	shop.retirePort(shop.port, evening)
+	fmt.Fprint(conn, "for shop")
+	equal(t, "echo once the port is closed", readAll(t, io.LimitReader(conn, 8)), "for shop")
+
+	shop.serving("bank", shop.port)
+	fmt.Fprint(conn, "for bank")
+	must(t, conn.CloseWrite())
+	equal(t, "echo once the port is another's", readAll(t, conn), "")
 }
 
 func TestAPortThatTwoNamespacesClaimServesNeither(t *testing.T) {

@@ -42,7 +42,24 @@ func (w *Waker) splice(c *client, hasSpoken bool) {
 		return
 	}
 	c.user.Store(from)
-	join(c, c.pod.Load().Conn)
+	join(whileAssigned{c, w}, c.pod.Load().Conn)
+}
+
+var errReassigned = errors.New("the port has passed to another Service")
+
+// whileAssigned is a client whose data is no longer passed on once its port is another Service's. An ingress would add that
+// Service's requests to an HTTP/2 connection that a stream has kept open.
+type whileAssigned struct {
+	*client
+	waker *Waker
+}
+
+func (c whileAssigned) Read(p []byte) (int, error) {
+	n, err := c.client.Read(p)
+	if c.waker.isReassigned(c.client) {
+		return 0, errReassigned
+	}
+	return n, err
 }
 
 // watchClient calls interrupt as soon as a client sends more or leaves. The function that it returns ends the watch.
@@ -63,7 +80,7 @@ func watchClient(c *client, interrupt func(hasSpoken bool)) (stop func() (hasSpo
 }
 
 // join copies in both directions until both have ended. A side that has only finished sending can still receive.
-func join(c *client, pod net.Conn) {
+func join(client, pod net.Conn) {
 	copyAll := func(to, from net.Conn) {
 		if _, err := copyInSmallSteps(to, from); err != nil {
 			_, _ = to.Close(), from.Close()
@@ -71,8 +88,8 @@ func join(c *client, pod net.Conn) {
 		_ = closeWrite(to)
 	}
 	var answering sync.WaitGroup
-	answering.Go(func() { copyAll(c, pod) })
-	copyAll(pod, c)
+	answering.Go(func() { copyAll(client, pod) })
+	copyAll(pod, client)
 	answering.Wait()
 }
 
