@@ -25,6 +25,7 @@ func TestTheWakerComesAndGoes(t *testing.T) {
 	w.installBesideARunningController()
 	w.killTheControllerAroundAWake()
 	w.killTheWakerWithARequest()
+	w.deleteTheOnlyWaker()
 	w.replaceTheWakerWithNoController()
 	w.rollOutTwoWakers()
 	w.restoreWithNoController()
@@ -76,6 +77,23 @@ func (w wakerFaults) killTheWakerWithARequest() {
 	w.controller.start()
 	w.web.waitFor(1, awake)
 	w.sleepAgain(1)
+}
+
+// The waker that is leaving answers until its successor does, however long that takes to come, and nobody is warned.
+func (w wakerFaults) deleteTheOnlyWaker() {
+	slice, warnings := w.ourSlice(), len(w.web.events("Skipped"))
+	stop := keepAsking(w.t, w.url, "User-Agent", "kube-probe/1.34")
+	w.scaleWakers(0)
+	time.Sleep(8 * time.Second) // A waker that has a successor is gone after 5.
+	w.scaleWakers(1)
+	w.leadsToTheReadyWakers()
+	if answers := stop(); len(answers) != 1 || answers["200 "] == 0 {
+		w.t.Errorf("between two wakers, the answers are %v", answers)
+	}
+	if w.ourSlice().UID != slice.UID {
+		w.t.Error("the slice has been made anew")
+	}
+	w.web.mustHaveEvents("Skipped", warnings)
 }
 
 func (w wakerFaults) replaceTheWakerWithNoController() {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,7 @@ func TestRoutingToTheWaker(t *testing.T) {
 	for name, test := range map[string]func(*nodeCluster, *testing.T){
 		"a star means the Services behind routes":    (*nodeCluster).starFollowsRoutes,
 		"a new preview that never gets ready":        (*nodeCluster).newPreviewFails,
+		"a waker that cannot reach the Pod leaves":   (*nodeCluster).dialFails,
 		"a Service with 10,001 ports starves none":   (*nodeCluster).portsAreShared,
 		"a restored slice leaves the original alone": (*nodeCluster).sliceIsRestored,
 	} {
@@ -104,6 +106,24 @@ func (c *nodeCluster) newPreviewFails(t *testing.T) {
 		t.Errorf("the waker is told %s", told)
 	}
 	s.administrator().sees("status web", "Not ready: +pod/web-.*: ImagePullBackOff: "+secret)
+}
+
+func (c *nodeCluster) dialFails(t *testing.T) {
+	s := c.newSite(t, 0)
+	closed, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, closed.Close())
+	const targetPort = `{"spec":{"ports":[{"port":80,"targetPort":%v}]}}`
+	s.kubectl("patch", "service/web", "--patch", fmt.Sprintf(targetPort, closed.Addr().(*net.TCPAddr).Port))
+	s.sleep(nil)
+	go fetch(t.Context(), s.url)
+	s.web.waitForEvent("Skipped", "the waker's dials to the ready Pods of the Service web are refused")
+	s.leadsTo(1, 0)
+	s.administrator().sees("status", "warning: .*Service web are refused, so it stays out")
+
+	s.kubectl("patch", "service/web", "--patch", fmt.Sprintf(targetPort, `"app"`))
+	s.leadsTo(1, 1)
+	s.administrator().sees("status", "!warning")
 }
 
 func (c *nodeCluster) portsAreShared(t *testing.T) {
