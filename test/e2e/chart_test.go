@@ -206,7 +206,7 @@ func (ns *namespace) startControllerPod() *controller {
 }
 
 // goodRestoreLog is what was restored, a summary, and one note. The API server may first warn of the tests' nginx.
-var goodRestoreLog = regexp.MustCompile(`^(Warning: would violate PodSecurity .*\n)*((\S+ +\S+/\S+ .*\n)+Restored .*|Nothing to restore)\nnote: left out the optional kinds .*\n$`)
+var goodRestoreLog = regexp.MustCompile(`^(Warning: would violate PodSecurity .*\n)*(((\S+ +)?\S+/\S+ .*\n)+Restored .*|Nothing to restore)\nnote: left out the optional kinds .*\n$`)
 
 // runHookPod plays the kubelet for the uninstall hook's Pod.
 func (ns *namespace) runHookPod() {
